@@ -1,0 +1,187 @@
+"""The one object that every interface calls."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from neil.graph import Graph
+from neil.ontology import (
+    Concept,
+    Fact,
+    Instance,
+    Kind,
+    LabelledPhoto,
+    Photo,
+    Provenance,
+    Relation,
+    Source,
+    Term,
+    Verdict,
+)
+from neil.ontology.progress import Progress, silent
+from neil.reports import Labelling, Learnt, Overview
+
+# Methods import what they need when they are called, so that asking a question loads no heavy library.
+if TYPE_CHECKING:
+    from neil.browsing import Browsing
+    from neil.evaluation import Evaluation
+    from neil.graph.neo4j import Neo4jMirror
+    from neil.graph.reasoning import Reasoning
+    from neil.questions import Answer
+    from neil.rdf import Rdf
+
+StrPath = str | os.PathLike[str]
+
+
+class KnowledgeBase:
+    """A folder of knowledge. Methods that write create it; those that read refuse if it is missing.
+
+    One object may serve many threads, and several processes may open one folder. Only one learns at a time.
+    """
+
+    def __init__(self, folder: StrPath | None = None) -> None:
+        self.folder = Path(folder or os.environ.get("NEIL_KB") or "neil-kb").absolute()
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The stored concepts, photos, instances and facts."""
+        return Graph(self.folder)
+
+    def create(self) -> Graph:
+        """The graph, made empty if there is none yet."""
+        if "graph" not in vars(self):
+            self.graph = Graph(self.folder, create=True)
+        return self.graph
+
+    # Learning and labelling
+
+    def learn(
+        self,
+        *photos: StrPath,
+        vocabulary: StrPath | None = None,
+        seeds: StrPath | None = None,
+        iterations: int | None = None,
+        progress: Progress = silent,
+    ) -> Learnt:
+        """Add the photos in these files and folders, and learn from all that the base holds."""
+        raise NotImplementedError
+
+    def label(
+        self, *photos: StrPath, all: bool = False, context: bool = True, progress: Progress = silent
+    ) -> Labelling:
+        """Label photos without changing the base. `all` gives unsure labels too, for ranking."""
+        raise NotImplementedError
+
+    def label_bytes(
+        self, content: bytes, name: str = "", *, all: bool = False, context: bool = True
+    ) -> LabelledPhoto:
+        """Label the content of one photo file without changing the base."""
+        raise NotImplementedError
+
+    def search(self, text: str, limit: int = 20) -> list[tuple[Photo, float]]:
+        """The stored photos that fit a description best, each with its cosine similarity."""
+        raise NotImplementedError
+
+    def evaluate(
+        self, photos: StrPath, truth: StrPath, *, context: bool = True, progress: Progress = silent
+    ) -> Evaluation:
+        """Label a folder of photos and score the labels against COCO boxes or a CSV of scenes."""
+        from neil.evaluation import evaluate
+
+        return evaluate(Path(truth), lambda: self.label(photos, all=True, context=context, progress=progress))
+
+    # Asking
+
+    def ask(self, question: str, *, inferred: bool = True) -> Answer:
+        """Answer a simple question, such as "what is found in Raceway"."""
+        from neil.questions import answer
+
+        return answer(self.graph, question, inferred=inferred)
+
+    def concepts(self, kind: Kind | str | None = None) -> list[Concept]:
+        return self.graph.concepts.all(Kind(kind) if kind else None)
+
+    def facts(self) -> list[Fact]:
+        """Every believed fact, the surest first."""
+        return self.graph.facts.all()
+
+    def status(self) -> Overview:
+        with self.graph.db.snapshot():
+            return Overview(
+                photos=self.graph.photos.count(),
+                concepts=dict(Counter(concept.kind.value for concept in self.concepts())),
+                instances=self.graph.instances.count(),
+                facts=dict(Counter(fact.family for fact in self.facts())),
+                iterations=self.graph.iterations.all(),
+                skipped=self.graph.photos.skipped(),
+            )
+
+    # Teaching. Each edit takes effect at the learner's next iteration.
+
+    def add_concepts(self, terms: Iterable[Term], by: str = "") -> list[Concept]:
+        return self.create().concepts.add(terms, Provenance(Source.PERSON, by))
+
+    def judge_fact(
+        self,
+        subject: str | Concept,
+        relation: Relation | str,
+        object: str | Concept,
+        verdict: Verdict | str | None,
+        by: str = "",
+    ) -> Fact:
+        """Confirm or reject a fact, whether or not the learner has found it. None withdraws the verdict."""
+        relation = Relation(relation)
+        find = self.graph.concepts.find
+        return self.graph.facts.judge(
+            find(subject, *relation.subject_kinds) if isinstance(subject, str) else subject,
+            relation,
+            find(object, relation.object_kind) if isinstance(object, str) else object,
+            Verdict(verdict) if verdict else None,
+            Provenance(Source.PERSON, by),
+        )
+
+    def judge_instance(self, id: int, verdict: Verdict | str | None, by: str = "") -> Instance:
+        """Confirm or reject an instance. None withdraws the verdict."""
+        return self.graph.instances.judge(
+            id, Verdict(verdict) if verdict else None, Provenance(Source.PERSON, by)
+        )
+
+    # Views
+
+    def export(self, format: str, path: StrPath, *, instances: bool = True) -> None:
+        """Write the base as turtle, ntriples, jsonld, graphml, coco, yolo or relations."""
+        from neil.graph.exports import export
+
+        export(self.graph, format, Path(path), instances=instances)
+
+    @cached_property
+    def rdf(self) -> Rdf:
+        """SPARQL, imports and the base IRI."""
+        from neil.rdf import Rdf
+
+        return Rdf(self)
+
+    @cached_property
+    def neo4j(self) -> Neo4jMirror:
+        from neil.graph.neo4j import Neo4jMirror
+
+        return Neo4jMirror(self.graph)
+
+    @cached_property
+    def reasoning(self) -> Reasoning:
+        """Inherited and transitive facts, and paths between concepts."""
+        from neil.graph.reasoning import Reasoning
+
+        return Reasoning(self.graph)
+
+    @cached_property
+    def browse(self) -> Browsing:
+        """Pages of things, and pictures of them."""
+        from neil.browsing import Browsing
+
+        return Browsing(self.graph)

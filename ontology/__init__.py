@@ -1,0 +1,46 @@
+"""The words that every other package speaks: concepts, instances, facts and where they came from."""
+
+from neil.ontology.concepts import Concept, Kind, Prior, Subcategory, Term, name_key
+from neil.ontology.errors import (
+    AmbiguousNameError,
+    BusyError,
+    InvalidInputError,
+    NeilError,
+    NotFoundError,
+    UnknownNameError,
+)
+from neil.ontology.facts import Evidence, Fact, FactEvent, Finding, Geometry, Relation, Status
+from neil.ontology.instances import Box, Instance, Label, LabelledPhoto, Photo, ScoreTerm
+from neil.ontology.provenance import Iteration, Provenance, Source, Verdict
+
+__all__ = [
+    "AmbiguousNameError",
+    "Box",
+    "BusyError",
+    "Concept",
+    "Evidence",
+    "Fact",
+    "FactEvent",
+    "Finding",
+    "Geometry",
+    "Instance",
+    "InvalidInputError",
+    "Iteration",
+    "Kind",
+    "Label",
+    "LabelledPhoto",
+    "NeilError",
+    "NotFoundError",
+    "Photo",
+    "Prior",
+    "Provenance",
+    "Relation",
+    "ScoreTerm",
+    "Source",
+    "Status",
+    "Subcategory",
+    "Term",
+    "UnknownNameError",
+    "Verdict",
+    "name_key",
+]

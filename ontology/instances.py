@@ -1,0 +1,95 @@
+"""Photos, and the sightings of concepts in them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from neil.ontology.provenance import Provenance, Verdict
+
+
+class Box(NamedTuple):
+    """Left, top, width and height in pixels of the upright photo."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def __str__(self) -> str:
+        """`x,y,width,height` to a hundredth of a pixel: boxes with the same text are the same box."""
+        return ",".join(f"{round(value, 2):.10g}" for value in self)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        return cls(*map(float, text.split(",")))
+
+
+@dataclass(frozen=True, slots=True)
+class Photo:
+    """One picture, however many files hold it."""
+
+    id: int
+    digest: str
+    """SHA-256 of the file's bytes."""
+    width: int
+    height: int
+    name: str
+    """The file's path below the folder that it was found in. Safe to publish."""
+    path: Path | None
+    """Where it was last seen on this machine, if anywhere. Not for publishing."""
+
+
+class ScoreTerm(NamedTuple):
+    """One summand of a score, in log-odds.
+
+    `appearance` is the concept's own detector and `competition` is what look-alikes take from it. The
+    terms `object`, `attribute` and `scene` each come from one fact, and name the concept at its other end.
+    """
+
+    name: str
+    value: float
+    concept_id: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """A concept seen in a photo. An attribute of an object has that object's box."""
+
+    concept_id: int
+    box: Box | None
+    """None for the whole photo."""
+    score: float
+    """A probability: the logistic function of the sum of `terms`."""
+    terms: tuple[ScoreTerm, ...] = ()
+    trains: bool = False
+    """Sure enough to train detectors on."""
+    subcategory: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    """A stored label. Its id lasts for as long as the same concept is seen in the same box."""
+
+    id: int
+    photo_id: int
+    concept_id: int
+    box: Box | None
+    score: float
+    """The learner's own score, whatever the verdict. 1 for a box that a person supplied."""
+    terms: tuple[ScoreTerm, ...]
+    trains: bool
+    subcategory: int | None
+    iteration: int | None
+    """The iteration that first found it, unless a person supplied it."""
+    verdict: Verdict | None
+    verdict_provenance: Provenance | None
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledPhoto:
+    """A photo with its labels, the best first. It need not be in the base."""
+
+    name: str
+    width: int
+    height: int
+    labels: tuple[Label, ...]

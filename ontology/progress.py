@@ -1,0 +1,10 @@
+"""How long jobs tell an interface where they are."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, int, int], None]
+"""Called with the stage's name, the steps done and the steps in all. Raising from it stops the job."""
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    """The progress of a job that nobody watches."""
