@@ -77,9 +77,7 @@ class KnowledgeBase:
         """Label photos without changing the base. `all` gives unsure labels too, for ranking."""
         raise NotImplementedError
 
-    def label_bytes(
-        self, content: bytes, name: str = "", *, all: bool = False, context: bool = True
-    ) -> LabelledPhoto:
+    def label_bytes(self, content: bytes, name: str = "", *, all: bool = False, context: bool = True) -> LabelledPhoto:
         """Label the content of one photo file without changing the base."""
         raise NotImplementedError
 
@@ -147,9 +145,7 @@ class KnowledgeBase:
 
     def judge_instance(self, id: int, verdict: Verdict | str | None, by: str = "") -> Instance:
         """Confirm or reject an instance. None withdraws the verdict."""
-        return self.graph.instances.judge(
-            id, Verdict(verdict) if verdict else None, Provenance(Source.PERSON, by)
-        )
+        return self.graph.instances.judge(id, Verdict(verdict) if verdict else None, Provenance(Source.PERSON, by))
 
     # Views
 

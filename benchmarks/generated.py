@@ -57,9 +57,7 @@ def _box(rng: random.Random) -> Box:
     return Box(rng.randrange(320), rng.randrange(240), rng.randrange(20, 320), rng.randrange(20, 240))
 
 
-def _labels(
-    rng: random.Random, ids: dict[Kind, list[int]], photo_ids: list[int]
-) -> Iterator[tuple[int, Label]]:
+def _labels(rng: random.Random, ids: dict[Kind, list[int]], photo_ids: list[int]) -> Iterator[tuple[int, Label]]:
     terms = (ScoreTerm("appearance", 1.0),)
     for photo_id in photo_ids:
         yield photo_id, Label(rng.choice(ids[Kind.SCENE]), None, round(rng.uniform(0.5, 1), 4), terms)

@@ -75,9 +75,7 @@ class Concepts:
             f"SELECT * FROM priors WHERE concept_id {IN_IDS} ORDER BY concept_id, space, source",
             id_list(concept_ids),
         )
-        return [
-            Prior(r["concept_id"], r["space"], read_provenance(r["provenance"]), r["vector"]) for r in rows
-        ]
+        return [Prior(r["concept_id"], r["space"], read_provenance(r["provenance"]), r["vector"]) for r in rows]
 
     def set_priors(self, priors: Iterable[Prior]) -> None:
         """A prior replaces the concept's earlier one from the same source in the same space."""
@@ -99,14 +97,10 @@ class Concepts:
 
     def add_seeds(self, concept_id: int, photo_ids: Iterable[int]) -> None:
         with self._db.transaction():
-            self._db.execute_many(
-                "INSERT OR IGNORE INTO seeds VALUES (?, ?)", ((concept_id, id) for id in photo_ids)
-            )
+            self._db.execute_many("INSERT OR IGNORE INTO seeds VALUES (?, ?)", ((concept_id, id) for id in photo_ids))
 
     def subcategories(self, concept_ids: Iterable[int]) -> list[Subcategory]:
-        rows = self._db.execute(
-            f"SELECT * FROM subcategories WHERE concept_id {IN_IDS}", id_list(concept_ids)
-        )
+        rows = self._db.execute(f"SELECT * FROM subcategories WHERE concept_id {IN_IDS}", id_list(concept_ids))
         return [Subcategory(id, number, size, photo, read_box(box)) for id, number, size, photo, box in rows]
 
     def replace_subcategories(self, subcategories: Iterable[Subcategory]) -> None:
@@ -114,10 +108,7 @@ class Concepts:
             self._db.execute("DELETE FROM subcategories")
             self._db.execute_many(
                 "INSERT INTO subcategories VALUES (?, ?, ?, ?, ?)",
-                (
-                    (s.concept_id, s.number, s.size, s.icon_photo_id, write_box(s.icon_box))
-                    for s in subcategories
-                ),
+                ((s.concept_id, s.number, s.size, s.icon_photo_id, write_box(s.icon_box)) for s in subcategories),
             )
 
     def _add(self, term: Term, provenance: Provenance) -> int:
@@ -131,9 +122,7 @@ class Concepts:
         for synonym in term.synonyms:
             if name_key(synonym) == key:
                 continue
-            added = self._db.execute(
-                "INSERT OR IGNORE INTO synonyms VALUES (?, ?, ?)", id, synonym, name_key(synonym)
-            )
+            added = self._db.execute("INSERT OR IGNORE INTO synonyms VALUES (?, ?, ?)", id, synonym, name_key(synonym))
             if added.rowcount:  # the prior was made from the names, so it has to be made again
                 self._db.execute("DELETE FROM priors WHERE concept_id = ? AND source = ?", id, Source.NAME)
         return id

@@ -97,9 +97,7 @@ class Facts:
         for _, fact_id, event, iteration, confidence, support, provenance in self._db.execute(
             f"SELECT * FROM fact_events WHERE fact_id {IN_IDS} ORDER BY id", id_list(fact_ids)
         ):
-            history[fact_id].append(
-                FactEvent(event, iteration, confidence, support, read_provenance(provenance))
-            )
+            history[fact_id].append(FactEvent(event, iteration, confidence, support, read_provenance(provenance)))
         return history
 
     def replace_findings(self, findings: Iterable[Finding], iteration: int) -> None:
@@ -111,8 +109,7 @@ class Facts:
             now = {
                 self._store(finding, iteration, provenance)
                 for finding in sorted(findings, key=lambda finding: -finding.confidence)
-                if finding.relation is not Relation.KIND_OF
-                or taxonomy.admit(finding.subject_id, finding.object_id)
+                if finding.relation is not Relation.KIND_OF or taxonomy.admit(finding.subject_id, finding.object_id)
             }
             self._log(now - before, "found", iteration, provenance)
             self._retract(before - now, iteration, provenance)
@@ -164,10 +161,7 @@ class Facts:
         self._db.execute("DELETE FROM evidence WHERE fact_id = ?", id)
         self._db.execute_many(
             "INSERT INTO evidence VALUES (?, ?, ?, ?, ?)",
-            (
-                (id, e.photo_id, write_box(e.subject_box), write_box(e.object_box), e.score)
-                for e in finding.evidence
-            ),
+            ((id, e.photo_id, write_box(e.subject_box), write_box(e.object_box), e.score) for e in finding.evidence),
         )
         return id
 
@@ -186,9 +180,7 @@ class Facts:
 
     def _taxonomy(self, where: str) -> Taxonomy:
         return Taxonomy(
-            self._db.execute(
-                f"SELECT subject_id, object_id FROM facts WHERE relation = 'kind_of' AND {where}"
-            )
+            self._db.execute(f"SELECT subject_id, object_id FROM facts WHERE relation = 'kind_of' AND {where}")
         )
 
     def _refuse_cycle(self, narrower: Concept, broader: Concept) -> None:

@@ -36,15 +36,11 @@ class Instances:
 
     def of_concept(self, concept_id: int, limit: int) -> list[Instance]:
         """The best first."""
-        return list(
-            self.select(f"concept_id = ? AND {STANDING} ORDER BY score DESC, id LIMIT ?", concept_id, limit)
-        )
+        return list(self.select(f"concept_id = ? AND {STANDING} ORDER BY score DESC, id LIMIT ?", concept_id, limit))
 
     def in_photos(self, photo_ids: Iterable[int]) -> list[Instance]:
         """The best first."""
-        return list(
-            self.select(f"photo_id {IN_IDS} AND {STANDING} ORDER BY score DESC, id", id_list(photo_ids))
-        )
+        return list(self.select(f"photo_id {IN_IDS} AND {STANDING} ORDER BY score DESC, id", id_list(photo_ids)))
 
     def judged(self) -> list[Instance]:
         return list(self.select("verdict IS NOT NULL"))
@@ -97,14 +93,10 @@ class Instances:
             if instance is None:
                 raise NotFoundError(f"There is no instance {id}.")
             # A supplied box rests on nothing but its verdict.
-            self._db.execute(
-                "DELETE FROM instances WHERE id = ? AND verdict IS NULL AND last_iteration IS NULL", id
-            )
+            self._db.execute("DELETE FROM instances WHERE id = ? AND verdict IS NULL AND last_iteration IS NULL", id)
         return instance
 
-    def supply(
-        self, photo_id: int, concept_id: int, box: Box | None, verdict: Verdict, provenance: Provenance
-    ) -> int:
+    def supply(self, photo_id: int, concept_id: int, box: Box | None, verdict: Verdict, provenance: Provenance) -> int:
         """Record a verdict on a box that the learner may never have proposed. Returns the instance's id."""
         with self._db.transaction():
             return int(

@@ -117,11 +117,7 @@ class Fact:
     @property
     def family(self) -> str:
         """One of the paper's four: object-object, object-attribute, scene-object, scene-attribute."""
-        return (
-            "scene-object"
-            if self.relation is Relation.FOUND_IN
-            else f"{self.subject.kind}-{self.object.kind}"
-        )
+        return "scene-object" if self.relation is Relation.FOUND_IN else f"{self.subject.kind}-{self.object.kind}"
 
     @property
     def sentence(self) -> str:

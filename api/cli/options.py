@@ -13,9 +13,7 @@ import typer
 
 from neil.ontology.progress import Progress
 
-Base = Annotated[
-    Path, typer.Option("--kb", envvar="NEIL_KB", metavar="DIR", help="The knowledge base's folder.")
-]
+Base = Annotated[Path, typer.Option("--kb", envvar="NEIL_KB", metavar="DIR", help="The knowledge base's folder.")]
 DEFAULT_BASE = Path("neil-kb")
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
@@ -44,9 +42,7 @@ def progress_bars() -> Iterator[Progress]:
         if stage not in bars:
             close()
             # A log file gets a line now and then, not one a frame.
-            bars[stage] = tqdm(
-                desc=stage, total=total, unit="", mininterval=0.2 if sys.stderr.isatty() else 30
-            )
+            bars[stage] = tqdm(desc=stage, total=total, unit="", mininterval=0.2 if sys.stderr.isatty() else 30)
         bars[stage].update(done - bars[stage].n)
 
     try:
