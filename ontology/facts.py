@@ -8,6 +8,9 @@ from neil.ontology.errors import InvalidInputError
 from neil.ontology.instances import Box
 from neil.ontology.provenance import Provenance, Verdict
 
+MIN_SUPPORT = 5
+"""The learner claims no fact on fewer photos."""
+
 
 class Relation(StrEnum):
     PART_OF = "part_of"

@@ -6,6 +6,9 @@ from typing import NamedTuple, Self
 
 from neil.ontology.provenance import Provenance, Verdict
 
+ACCEPT = 0.5
+"""A label is given by default when it is at least this probable."""
+
 
 class Box(NamedTuple):
     """Left, top, width and height in pixels of the upright photo."""
