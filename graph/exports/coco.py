@@ -1,0 +1,131 @@
+"""Labels as COCO JSON, from the base or from photos outside it."""
+
+import io
+import itertools
+import json
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TextIO
+
+from neil.graph.exports.files import replacing
+from neil.graph.exports.folders import write_folder
+from neil.graph.exports.labels import labelled
+from neil.graph.exports.names import relative_names
+from neil.graph.record import Graph
+from neil.ontology import Concept, Kind, LabelledPhoto, Photo
+
+Json = dict[str, Any]
+_Image = tuple[Json, LabelledPhoto]
+"""The fields that identify an image, and its labels."""
+
+
+def write_labelled(path: Path, photos: Iterable[LabelledPhoto], concepts: Mapping[int, Concept]) -> None:
+    """Write the labels of photos that need not be in the base. Images are numbered from 1."""
+    _write_file(path, _numbered(photos), concepts)
+
+
+def coco_document(photos: Iterable[LabelledPhoto], concepts: Mapping[int, Concept]) -> Json:
+    """What `write_labelled` writes, in memory."""
+    document: Json = json.loads(_text(_numbered(photos), concepts))
+    return document
+
+
+def write_coco(graph: Graph, path: Path) -> None:
+    """Write the base to a file or, with upright copies of the photos, into a folder that exists."""
+    concepts = {concept.id: concept for concept in graph.concepts.all()}
+    if path.is_dir():
+        write_folder(path, "coco", _dataset_files(graph, concepts))
+    else:
+        photos = list(graph.photos.all())
+        names = relative_names(photos)
+        _write_file(path, (_stored(graph, photo, names[photo.id]) for photo in photos), concepts)
+
+
+def _dataset_files(graph: Graph, concepts: Mapping[int, Concept]) -> Iterator[tuple[str, bytes]]:
+    from neil.graph.exports.copies import upright_copies  # the only part that needs the photo decoders
+
+    copied = []
+    for copy in upright_copies(graph):
+        copied.append((copy.photo, copy.name))
+        yield f"images/{copy.name}", copy.content
+    yield "annotations.json", _text((_stored(graph, photo, name) for photo, name in copied), concepts).encode()
+
+
+def _numbered(photos: Iterable[LabelledPhoto]) -> Iterator[_Image]:
+    return (({"id": id}, photo) for id, photo in enumerate(photos, 1))
+
+
+def _stored(graph: Graph, photo: Photo, name: str) -> _Image:
+    return {"id": photo.id, "sha256": photo.digest}, labelled(graph, photo, name)
+
+
+def _write_file(path: Path, images: Iterable[_Image], concepts: Mapping[int, Concept]) -> None:
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as file:
+        _write(file, images, concepts)
+
+
+def _text(images: Iterable[_Image], concepts: Mapping[int, Concept]) -> str:
+    text = io.StringIO()
+    _write(text, images, concepts)
+    return text.getvalue()
+
+
+def _write(file: TextIO, images: Iterable[_Image], concepts: Mapping[int, Concept]) -> None:
+    """One photo at a time, so that memory does not grow with the number of boxes."""
+    # A category's id is its concept's, which no later concept disturbs.
+    categories = [{"id": id, "name": c.name} for id, c in sorted(concepts.items()) if c.kind is Kind.OBJECT]
+    file.write('{"info": {"description": "Labelled by NEIL"}, "licenses": [],\n')
+    file.write(f'"categories": {json.dumps(categories)},\n"images": [')
+    annotation_ids = itertools.count(1)
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as annotations:
+        for number, (identity, photo) in enumerate(images):
+            file.write(_item(identity | _image(photo, concepts), first=number == 0))
+            for annotation in _annotations(photo, concepts):
+                id = next(annotation_ids)
+                annotations.write(_item({"id": id, "image_id": identity["id"]} | annotation, first=id == 1))
+        file.write('\n],\n"annotations": [')
+        annotations.seek(0)
+        shutil.copyfileobj(annotations, file)
+    file.write("\n]}\n")
+
+
+def _item(value: Json, *, first: bool) -> str:
+    return ("\n" if first else ",\n") + json.dumps(value)
+
+
+def _image(photo: LabelledPhoto, concepts: Mapping[int, Concept]) -> Json:
+    def whole_photo(kind: Kind) -> dict[str, float]:
+        return {
+            concepts[label.concept_id].name: float(label.score)
+            for label in photo.labels
+            if label.box is None and concepts[label.concept_id].kind is kind
+        }
+
+    return {
+        "file_name": photo.name,
+        "width": photo.width,
+        "height": photo.height,
+        "scenes": whole_photo(Kind.SCENE),
+        "attributes": whole_photo(Kind.ATTRIBUTE),
+    }
+
+
+def _annotations(photo: LabelledPhoto, concepts: Mapping[int, Concept]) -> Iterator[Json]:
+    attributes: dict[str, dict[str, float]] = defaultdict(dict)
+    for label in photo.labels:
+        if label.box and concepts[label.concept_id].kind is Kind.ATTRIBUTE:
+            attributes[str(label.box)][concepts[label.concept_id].name] = float(label.score)
+    for label in photo.labels:
+        if label.box and concepts[label.concept_id].kind is Kind.OBJECT:
+            x, y, width, height = (round(float(value), 2) for value in label.box)
+            yield {
+                "category_id": label.concept_id,
+                "bbox": [x, y, width, height],
+                "area": round(width * height, 4),
+                "iscrowd": 0,
+                "score": float(label.score),
+                "attributes": attributes[str(label.box)],
+            }

@@ -1,0 +1,71 @@
+"""Copies of the photos that every loader sees alike, whether or not it reads EXIF."""
+
+import hashlib
+import io
+import logging
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from PIL import ExifTags, Image
+
+from neil.graph.exports.names import flat_stems
+from neil.graph.pictures import open_picture
+from neil.graph.record import Graph
+from neil.ontology import InvalidInputError, NotFoundError, Photo
+
+log = logging.getLogger(__name__)
+
+_SUFFIXES = {"JPEG": ".jpg", "PNG": ".png"}
+
+
+class Copy(NamedTuple):
+    photo: Photo
+    stem: str
+    suffix: str
+    content: bytes
+
+    @property
+    def name(self) -> str:
+        return self.stem + self.suffix
+
+
+def upright_copies(graph: Graph) -> Iterator[Copy]:
+    """A copy of each photo. One whose file is gone or changed is left out with a warning, unless all are."""
+    photos = list(graph.photos.all())
+    stems = flat_stems(photos)
+    problems = []
+    for photo in photos:
+        try:
+            copy = Copy(photo, stems[photo.id], *_upright(_read(photo)))
+        except InvalidInputError as error:
+            problems.append(f"{photo.path or photo.name}: {error}")
+        else:
+            yield copy
+    if len(problems) == len(photos):
+        cause = f"No photo can be read. The first is {problems[0]}." if photos else "The base has no photos."
+        raise NotFoundError(f"{cause} `neil learn PHOTOS` tells NEIL where they are.")
+    if problems:
+        log.warning("Left out %d of %d photos. The first is %s.", len(problems), len(photos), problems[0])
+
+
+def _read(photo: Photo) -> bytes:
+    if photo.path is None:
+        raise InvalidInputError("no file is known for it")
+    try:
+        content = photo.path.read_bytes()
+    except OSError as error:
+        raise InvalidInputError(error.strerror) from error
+    if hashlib.sha256(content).hexdigest() != photo.digest:
+        raise InvalidInputError("changed since it was labelled")
+    return content
+
+
+def _upright(content: bytes) -> tuple[str, bytes]:
+    """The suffix and content of the copy. A plain JPEG or PNG is not compressed again."""
+    with Image.open(io.BytesIO(content)) as image:
+        turned = image.getexif().get(ExifTags.Base.Orientation, 1) != 1
+        if image.format in _SUFFIXES and image.mode in ("RGB", "L") and not (turned or image.has_transparency_data):
+            return _SUFFIXES[image.format], content
+    jpeg = io.BytesIO()
+    open_picture(io.BytesIO(content)).image.save(jpeg, "JPEG", quality=95, subsampling="4:4:4")
+    return ".jpg", jpeg.getvalue()

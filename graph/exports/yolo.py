@@ -1,0 +1,41 @@
+"""The base's boxes as a YOLO dataset: data.yaml, images/ and labels/."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from neil.graph.exports.copies import upright_copies
+from neil.graph.exports.folders import write_folder
+from neil.graph.exports.labels import labelled
+from neil.graph.record import Graph
+from neil.ontology import Box, Kind, Photo
+
+
+def write_yolo(graph: Graph, folder: Path) -> None:
+    write_folder(folder, "yolo", _files(graph))
+
+
+def _files(graph: Graph) -> Iterator[tuple[str, bytes]]:
+    # Objects come in the order in which they were added, so a new one takes the next class id.
+    objects = graph.concepts.all(Kind.OBJECT)
+    class_ids = {concept.id: class_id for class_id, concept in enumerate(objects)}
+    names = {class_ids[concept.id]: concept.name for concept in objects}
+    dataset = {"train": "images", "val": "images", "nc": len(names), "names": names}
+    yield "data.yaml", yaml.safe_dump(dataset, sort_keys=False, allow_unicode=True).encode()
+
+    for copy in upright_copies(graph):
+        lines = (
+            _line(class_ids[label.concept_id], label.box, copy.photo)
+            for label in labelled(graph, copy.photo, copy.name).labels
+            if label.box and label.concept_id in class_ids
+        )
+        yield f"images/{copy.name}", copy.content
+        yield f"labels/{copy.stem}.txt", "".join(lines).encode()
+
+
+def _line(class_id: int, box: Box, photo: Photo) -> str:
+    """The centre and the size, as shares of the photo's sides. Trainers refuse values outside 0 to 1."""
+    left, right = (min(max(x / photo.width, 0), 1) for x in (box.x, box.x + box.width))
+    top, bottom = (min(max(y / photo.height, 0), 1) for y in (box.y, box.y + box.height))
+    return f"{class_id} {(left + right) / 2:.7f} {(top + bottom) / 2:.7f} {right - left:.7f} {bottom - top:.7f}\n"
