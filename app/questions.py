@@ -7,7 +7,7 @@ from neil.graph import Graph
 from neil.graph.reasoning import Reasoning, Statement
 from neil.ontology import Concept, Relation, Status, name_key
 from neil.ontology.facts import MIN_SUPPORT
-from neil.phrasing import Reading, Topic, read_question
+from neil.question_forms import Reading, Topic, read_question
 
 __all__ = ["Answer", "Statement", "answer"]
 
