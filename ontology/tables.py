@@ -58,16 +58,24 @@ class Table:
         if found is None:
             raise InvalidInputError(f"{self.path} has no header with the columns {' and '.join(required)}.")
         separator, header_line, header = found
-        for column in (*required, *optional):
+        known = (*required, *optional)
+        for column in known:
             if header.count(column) > 1:
                 raise InvalidInputError(f'{self._place(header_line)}: two columns are called "{column}".')
-        if not others and (unknown := [column for column in header if column not in (*required, *optional)]):
-            raise InvalidInputError(f'{self._place(header_line)}: the column "{unknown[0]}" is not known.')
+        if not others and (unknown := [column for column in header if column not in known]):
+            problem = f'the column "{unknown[0]}" is not known. The columns are {", ".join(known)}.'
+            raise InvalidInputError(f"{self._place(header_line)}: {problem}")
+        above: set[tuple[str, str]] = set()
         for line, cells in self._records(separator):
+            if line < header_line:
+                above.update(pair for pair in zip(header, _keys(cells), strict=False) if pair[0] in required)
             if line <= header_line or _keys(cells) == header:  # tables pasted together repeat their header
                 continue
+            # Sorting a file moves its header down, and what then stands above it is no title.
+            if above and (len(header) == 1 or above.intersection(zip(header, _keys(cells), strict=False))):
+                raise InvalidInputError(f"{self._place(header_line)}: the header has rows above it. Put it first.")
             named = dict(zip(header, cells, strict=False))
-            row = Row(self._place(line), {column: named.get(column, "") for column in (*required, *optional)})
+            row = Row(self._place(line), {column: named.get(column, "") for column in known})
             if len(cells) > len(header):
                 raise row.refusal(f'"{cells[-1]}" is in no column. Put quotes round a cell that holds {separator!r}.')
             if empty := [column for column in required if not row[column]]:
@@ -75,8 +83,10 @@ class Table:
             yield row
 
     def column(self, name: str) -> Iterator[Row]:
-        """The rows of a plain list, which has no header, as one column of this name."""
+        """The rows of a plain list, which has no header, as one column of this name. `#` starts a comment line."""
         for line, cells in self._records(","):
+            if cells[0].startswith("#"):
+                continue
             row = Row(self._place(line), {name: cells[0].rstrip(SEPARATORS)})
             if len(cells) > 1 or set(row[name]) & set(SEPARATORS[1:]):
                 raise row.refusal(f'this row has several cells, but no header above it has the column "{name}".')

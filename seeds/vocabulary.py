@@ -8,6 +8,7 @@ from pathlib import Path
 from neil.ontology import InvalidInputError, Kind, Term, name_key
 from neil.ontology.tables import Row, Table
 
+SYNONYM_COLUMNS = ("synonyms", "synonym")
 KIND_WORDS = {word: kind for kind in Kind for word in (kind.value, f"{kind}s")}
 
 
@@ -18,10 +19,10 @@ def read_vocabulary(path: Path | str) -> list[Term]:
     """
     table = Table(Path(path))
     if table.has_columns("name", "kind"):
-        rows = table.rows(["name", "kind"], ["synonyms", "synonym"])
+        rows = table.rows(["name", "kind"], SYNONYM_COLUMNS)
     elif table.has_columns("name"):
         # Other columns might hold kinds under another heading, and scenes would silently become objects.
-        rows = table.rows(["name"], ["synonyms", "synonym"], others=False)
+        rows = table.rows(["name"], ["kind", *SYNONYM_COLUMNS], others=False)
     else:
         rows = table.column("name")
 
@@ -42,10 +43,10 @@ def starter_vocabulary() -> list[Term]:
 
 
 def _term(row: Row) -> Term:
-    kind = KIND_WORDS.get(name_key(row.cells.get("kind", Kind.OBJECT)))
+    kind = KIND_WORDS.get(name_key(row.cells.get("kind") or Kind.OBJECT))
     if kind is None:
         raise row.refusal(f'"{row["kind"]}" is not a kind. The kinds are {", ".join(Kind)}.')
-    synonyms = [s for column in ("synonyms", "synonym") for s in re.split(r"[;|,\n]", row.cells.get(column, ""))]
+    synonyms = [s for column in SYNONYM_COLUMNS for s in re.split(r"[;|,\n]", row.cells.get(column, ""))]
     try:
         return Term(row["name"], kind, tuple(filter(str.strip, synonyms)))
     except InvalidInputError as error:
