@@ -1,21 +1,48 @@
 """The one home of identifiers. Each is made from what the thing is, so it outlives iterations and imports."""
 
+import math
 from dataclasses import dataclass
 
-from neil.ontology.concepts import Concept
-from neil.ontology.facts import Relation
+from neil.ontology.concepts import Concept, Kind
+from neil.ontology.facts import Relation, Status
 from neil.ontology.instances import Box, Photo
 
 ONTOLOGY = "urn:neil:ontology#"
 DEFAULT_BASE = "https://example.org/neil/"
+VOCABULARIES = {
+    "neil": ONTOLOGY,
+    "oa": "http://www.w3.org/ns/oa#",
+    "prov": "http://www.w3.org/ns/prov#",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
+    "xsd": "http://www.w3.org/2001/XMLSchema#",
+}
+PROPERTIES = {
+    Relation.PART_OF: "neil:partOf",
+    Relation.KIND_OF: "neil:kindOf",
+    Relation.SIMILAR_TO: "neil:similarTo",
+    Relation.HAS_ATTRIBUTE: "neil:hasAttribute",
+    Relation.FOUND_IN: "neil:foundIn",
+}
+CONCEPT_CLASSES = {Kind.OBJECT: "neil:Object", Kind.SCENE: "neil:Scene", Kind.ATTRIBUTE: "neil:Attribute"}
+FACT_CLASSES = {Status.BELIEVED: "neil:Fact", Status.RETRACTED: "neil:RetractedFact", Status.VETOED: "neil:VetoedFact"}
 
 
 @dataclass(frozen=True, slots=True)
 class Iris:
     base: str = DEFAULT_BASE
 
+    @property
+    def prefixes(self) -> dict[str, str]:
+        """The prefixes of every dump and query. `object:car` is the concept car."""
+        return VOCABULARIES | {kind.value: f"{self.base}{kind}/" for kind in Kind}
+
     def concept(self, concept: Concept) -> str:
         return self.base + _path(concept)
+
+    def subcategory(self, concept: Concept, number: int) -> str:
+        return f"{self.base}subcategory/{_path(concept)}/{number}"
 
     def fact(self, subject: Concept, relation: Relation, object: Concept) -> str:
         ends = [_path(subject), _path(object)]
@@ -25,11 +52,40 @@ class Iris:
     def photo(self, photo: Photo) -> str:
         return f"{self.base}photo/{photo.digest}"
 
-    def instance(self, photo: Photo, concept: Concept, box: Box | None) -> str:
+    def region(self, photo: Photo, box: Box | None) -> str:
+        """A W3C media fragment. Those count whole pixels, so it is the smallest one that holds the box."""
+        if box is None:
+            return self.photo(photo)
+        left, top = max(0, int(box.x)), max(0, int(box.y))
+        right, bottom = math.ceil(box.x + box.width), math.ceil(box.y + box.height)
+        return f"{self.photo(photo)}#xywh={left},{top},{max(1, right - left)},{max(1, bottom - top)}"
+
+    def instance(self, photo: Photo, concept: Concept, box: Box | str | None) -> str:
+        """The box may be given as its text."""
         return f"{self.base}instance/{photo.digest}/{_path(concept)}/{box or 'whole'}"
 
     def iteration(self, number: int) -> str:
         return f"{self.base}iteration/{number}"
+
+    @staticmethod
+    def evidence(fact_iri: str, photo: Photo) -> str:
+        return f"{fact_iri}#evidence-{photo.digest}"
+
+    @staticmethod
+    def geometry(fact_iri: str) -> str:
+        return f"{fact_iri}#geometry"
+
+    @staticmethod
+    def verdict(judged_iri: str) -> str:
+        return f"{judged_iri}#verdict"
+
+
+def shorten(iri: str, prefixes: dict[str, str] = VOCABULARIES) -> str:
+    """`skos:prefLabel` for the IRI that it stands for. An IRI under none of the prefixes stays as it is."""
+    for prefix, namespace in prefixes.items():
+        if iri.startswith(namespace):
+            return f"{prefix}:{iri.removeprefix(namespace)}"
+    return iri
 
 
 def _path(concept: Concept) -> str:

@@ -1,0 +1,1 @@
+"""Read-only SPARQL on Oxigraph, in processes that can be stopped."""

@@ -1,0 +1,134 @@
+"""Oxigraph stores of the default dump, kept in the base's cache folder and rebuilt when need be.
+
+Oxigraph allows many readers only while nobody writes. So a store is made under another name and never
+changes once it is published: each revision of the base gets its own. After a small edit, the new one is a
+hard-linked copy of the last, with only the changed parts of the mapping put right.
+"""
+
+import gzip
+import hashlib
+import inspect
+import json
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import pyoxigraph
+from filelock import FileLock
+from pyoxigraph import Quad, RdfFormat, Store
+
+from neil.graph import Graph
+from neil.graph.rdf import mapping
+from neil.ontology import iris
+
+PATCH_BYTES = 8_000_000
+"""With more changed Turtle than this, a new store is loaded in bulk."""
+LOAD_BYTES = 32_000_000
+"""How much Turtle is loaded at once, which bounds the memory of a build."""
+
+Sizes = dict[str, int]
+"""The length of each part's text, by the part's digest."""
+
+
+class Stores:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._cache = graph.folder / "cache" / "sparql"
+        # A store is of no use to another version of Oxigraph or of the mapping, or to another base.
+        makers = (pyoxigraph.__version__, inspect.getsource(mapping), inspect.getsource(iris), graph.id)
+        self._folder = self._cache / _digest("".join(makers).encode())[:16]
+        self._parts = self._folder / "parts"
+
+    def current(self) -> Path:
+        """The folder of a store that holds every change committed so far. The next build removes it."""
+        wanted = self._graph.db.revision
+        if not self._at(wanted).exists():
+            self._cache.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._cache / "lock"), self._graph.db.snapshot():
+                latest = self._graph.db.revision
+                # Whoever held the lock may have built one that is new enough.
+                wanted = next((revision for revision in self._published() if wanted <= revision <= latest), latest)
+                if not self._at(wanted).exists():
+                    self._publish(wanted)
+        return self._at(wanted) / "store"
+
+    def _at(self, revision: int) -> Path:
+        return self._folder / f"revision-{revision}"
+
+    def _published(self) -> list[int]:
+        return [int(path.name.removeprefix("revision-")) for path in self._folder.glob("revision-*")]
+
+    def _publish(self, revision: int) -> None:
+        self._parts.mkdir(parents=True, exist_ok=True)
+        turtle = mapping.Mapping(self._graph)
+        sizes = dict(map(self._keep, turtle.parts()))
+        draft = Path(tempfile.mkdtemp(dir=self._folder))
+        if not any(self._patch(self._at(last), draft, turtle.header, sizes) for last in self._published()):
+            self._load(draft, turtle.header, sizes)
+        (draft / "contents.json").write_text(json.dumps([turtle.header, sizes]), "utf-8")
+        draft.chmod(self._folder.stat().st_mode)
+        draft.rename(self._at(revision))
+        _clear(self._cache, but=[self._folder, self._cache / "lock"])
+        _clear(self._folder, but=[self._at(revision), self._parts])
+        _clear(self._parts, but=[self._parts / digest for digest in sizes])
+
+    def _keep(self, part: str) -> tuple[str, int]:
+        """A later patch needs a part's old text, to know which triples to remove."""
+        text = part.encode()
+        path = self._parts / _digest(text)
+        if not path.exists():
+            draft = path.with_name("draft")
+            draft.write_bytes(gzip.compress(text, compresslevel=1))
+            draft.replace(path)
+        return path.name, len(text)
+
+    def _patch(self, last: Path, draft: Path, header: str, sizes: Sizes) -> bool:
+        """Make the draft from the last store, unless too much has changed."""
+        old_header, old_sizes = json.loads((last / "contents.json").read_text("utf-8"))
+        gone, come = old_sizes.keys() - sizes.keys(), sizes.keys() - old_sizes.keys()
+        if header != old_header or sum(map((old_sizes | sizes).get, gone | come)) > PATCH_BYTES:
+            return False
+        old, new = self._triples(header, gone), self._triples(header, come)
+        Store.read_only(str(last / "store")).backup(draft / "store")
+        store = Store(draft / "store")
+        for triple in old - new:
+            store.remove(triple)
+        store.extend(new - old)
+        store.flush()
+        return True
+
+    def _load(self, draft: Path, header: str, sizes: Sizes) -> None:
+        store = Store(draft / "store")
+        for digests in _batches(sizes):
+            store.bulk_load(self._text(header, digests), RdfFormat.TURTLE, lenient=True)
+
+    def _triples(self, header: str, digests: Iterable[str]) -> set[Quad]:
+        return set(pyoxigraph.parse(self._text(header, digests), RdfFormat.TURTLE))
+
+    def _text(self, header: str, digests: Iterable[str]) -> bytes:
+        return b"".join([header.encode(), *(gzip.decompress((self._parts / d).read_bytes()) for d in digests)])
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _batches(sizes: Sizes) -> Iterator[list[str]]:
+    batch: list[str] = []
+    total = 0
+    for digest, size in sizes.items():
+        if total > LOAD_BYTES:
+            yield batch
+            batch, total = [], 0
+        batch.append(digest)
+        total += size
+    yield batch
+
+
+def _clear(folder: Path, but: Iterable[Path]) -> None:
+    """Each thing is moved away first, so that no half-deleted store can be opened."""
+    with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as bin:
+        for path in set(folder.iterdir()) - {*but, Path(bin)}:
+            with suppress(PermissionError):  # Windows keeps what a query has open; a later build tries again
+                path.rename(Path(bin, path.name))
