@@ -1,0 +1,9 @@
+"""The `neil_id` of each node and fact. It starts with the base's id, and marks all that a sync may change."""
+
+from neil.graph.record import Graph
+from neil.ontology.iris import Iris
+
+
+def keys_of(graph: Graph) -> Iris:
+    """Shaped like the IRIs, but proof against a new base IRI, and against another base with the same one."""
+    return Iris(f"{graph.id}/")
