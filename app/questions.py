@@ -1,5 +1,6 @@
 """Answers to simple questions, and the reason when there is none."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -43,10 +44,13 @@ def answer(graph: Graph, question: str, inferred: bool = True) -> Answer:
 
 
 def _statements(reasoning: Reasoning, reading: Reading, inferred: bool) -> list[Statement]:
+    subjects: Sequence[Concept | None] = reading.subjects
+    objects: Sequence[Concept | None] = reading.objects
+
     def related(relation: Relation) -> list[Statement]:
         return [
             statement
-            for subject, object in product(reading.subjects or [None], reading.objects or [None])
+            for subject, object in product(subjects or [None], objects or [None])
             for statement in reasoning.statements(relation, subject=subject, object=object, inferred=inferred)
         ]
 
