@@ -1,0 +1,108 @@
+"""Pages of what a base holds, and pictures of it."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from neil.graph import Graph
+from neil.graph.instances import STANDING
+from neil.ontology import (
+    Box,
+    Concept,
+    Fact,
+    Instance,
+    Iteration,
+    Kind,
+    Photo,
+    Relation,
+    Status,
+    Verdict,
+    name_key,
+)
+from neil.paging import Listing
+
+PICTURE_SIZE = 1024
+MAX_PICTURE_SIZE = 4096
+
+
+class Direction(StrEnum):
+    """Which end of its facts a concept stands at."""
+
+    OUTGOING = "outgoing"
+    INCOMING = "incoming"
+    BOTH = "both"
+
+
+class Browsing:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._db = graph.db
+
+    def concepts(self, kind: Kind | None = None, containing: str = "") -> Listing[Concept]:
+        """The oldest first. `containing` is a piece of a name or synonym."""
+        where = """kind = coalesce(?, kind) AND (
+            instr(concepts.key, ?) OR concepts.id IN (SELECT concept_id FROM synonyms WHERE instr(synonyms.key, ?))
+        )"""
+        piece = name_key(containing)
+        return Listing(self._db, "concepts", self._graph.concepts.by_ids, where, (kind, piece, piece))
+
+    def photos(self) -> Listing[Photo]:
+        """The oldest first."""
+        return Listing(self._db, "photos", self._graph.photos.by_ids)
+
+    def iterations(self) -> Listing[Iteration]:
+        """The latest first."""
+        return Listing(self._db, "iterations", self._iterations, rank="number")
+
+    def instances(self, verdict: Verdict | None = None) -> Listing[Instance]:
+        """The oldest first. Here and below, rejected instances are listed only when that verdict is asked for."""
+        return self._instances("true", (), verdict, rank=None)
+
+    def instances_by_concept(self, verdict: Verdict | None = None, subcategory: int | None = None) -> Listing[Instance]:
+        """A list for each concept, the best first."""
+        if subcategory is None:
+            return self._instances("concept_id = owner.value", (), verdict, rank="score")
+        return self._instances("concept_id = owner.value AND subcategory = ?", (subcategory,), verdict, rank="score")
+
+    def instances_by_photo(self, verdict: Verdict | None = None) -> Listing[Instance]:
+        """A list for each photo, the best first."""
+        return self._instances("photo_id = owner.value", (), verdict, rank="score")
+
+    def facts(self, relation: Relation | None = None, status: Status | None = Status.BELIEVED) -> Listing[Fact]:
+        """The surest first. A status of None gives retracted and vetoed facts too."""
+        return self._facts("true", relation, status)
+
+    def facts_by_concept(
+        self,
+        direction: Direction = Direction.BOTH,
+        relation: Relation | None = None,
+        status: Status | None = Status.BELIEVED,
+    ) -> Listing[Fact]:
+        """A list for each concept, the surest first. A symmetric fact counts in either direction."""
+        symmetric = ", ".join(f"'{relation}'" for relation in Relation if relation.symmetric)
+        ends = {
+            Direction.OUTGOING: f"subject_id = owner.value OR (object_id = owner.value AND relation IN ({symmetric}))",
+            Direction.INCOMING: f"object_id = owner.value OR (subject_id = owner.value AND relation IN ({symmetric}))",
+            Direction.BOTH: "subject_id = owner.value OR object_id = owner.value",
+        }
+        return self._facts(ends[direction], relation, status)
+
+    def picture(self, digest: str, box: Box | None = None, size: int = PICTURE_SIZE) -> bytes:
+        """A photo, or a box of it, as an upright JPEG of at most `size` pixels a side, with no metadata."""
+        from neil.thumbnails import thumbnail  # Pillow is slow to import
+
+        return thumbnail(self._graph, digest, box, size)
+
+    def _instances(
+        self, where: str, parameters: tuple[object, ...], verdict: Verdict | None, rank: str | None
+    ) -> Listing[Instance]:
+        judged, verdicts = ("verdict = ?", (verdict,)) if verdict else (STANDING, ())
+        fetch = self._graph.instances.by_ids
+        return Listing(self._db, "instances", fetch, f"{where} AND {judged}", (*parameters, *verdicts), rank)
+
+    def _facts(self, where: str, relation: Relation | None, status: Status | None) -> Listing[Fact]:
+        where = f"({where}) AND relation = coalesce(?, relation) AND status = coalesce(?, status)"
+        return Listing(self._db, "facts", self._graph.facts.by_ids, where, (relation, status), rank="confidence")
+
+    def _iterations(self, numbers: Iterable[int]) -> dict[int, Iteration]:
+        wanted = set(numbers)
+        return {iteration.number: iteration for iteration in self._graph.iterations.all() if iteration.number in wanted}
