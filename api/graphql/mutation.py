@@ -1,0 +1,103 @@
+"""Teaching the base, and setting it to learn."""
+
+# mypy: allow-untyped-decorators
+
+from typing import Self
+
+import strawberry
+
+from neil.api.graphql.context import Info, as_number
+from neil.api.graphql.learning import LearningJob
+from neil.api.graphql.nodes import Concept, Fact, Instance
+from neil.ontology import Kind, Relation, Verdict
+from neil.pushing import Phrase, PhraseOutcome, PushedPhrase, push_phrases
+
+
+@strawberry.input
+class PhraseInput:
+    name: str
+    kind: Kind | None = strawberry.field(
+        default=None, description="Without one, a known name keeps its kind and a new name is an object."
+    )
+    synonyms: list[str] | None = None
+
+
+@strawberry.type(description="What became of one phrase.")
+class PhraseResult:
+    phrase: str = strawberry.field(description="The name as it was given.")
+    outcome: PhraseOutcome = strawberry.field(description="Later versions may add outcomes.")
+    concept: Concept | None = strawberry.field(description="Null if the phrase was refused.")
+    reason: str | None = strawberry.field(description="Why it was refused, or whose synonym it is.")
+
+    @classmethod
+    def of(cls, pushed: PushedPhrase) -> Self:
+        concept = Concept.of(pushed.concept) if pushed.concept else None
+        return cls(phrase=pushed.phrase.name, outcome=pushed.outcome, concept=concept, reason=pushed.reason)
+
+
+@strawberry.type
+class PushReport:
+    added: int
+    known: int
+    refused: int
+    results: list[PhraseResult] = strawberry.field(description="One for each phrase, in the order given.")
+
+
+@strawberry.type(description="Edits take effect at the learner's next iteration. `by` names their author.")
+class Mutation:
+    @strawberry.mutation(description="Adds phrases to the vocabulary. One that is known only gains its synonyms.")
+    def push_vocabulary(self, info: Info, phrases: list[PhraseInput], by: str = "") -> PushReport:
+        offered = [Phrase(phrase.name, phrase.kind, tuple(phrase.synonyms or ())) for phrase in phrases]
+        results = list(map(PhraseResult.of, push_phrases(info.context.kb, offered, by)))
+        count = [result.outcome for result in results].count
+        return PushReport(
+            added=count(PhraseOutcome.ADDED),
+            known=count(PhraseOutcome.KNOWN),
+            refused=count(PhraseOutcome.REFUSED),
+            results=results,
+        )
+
+    @strawberry.mutation(description="Confirms or rejects a fact, whether or not the learner has found it.")
+    def judge_fact(
+        self,
+        info: Info,
+        subject: str,
+        relation: Relation,
+        object: str,
+        verdict: Verdict,
+        subject_kind: Kind | None = None,
+        by: str = "",
+    ) -> Fact:
+        return _judge_fact(info, subject, subject_kind, relation, object, verdict, by)
+
+    @strawberry.mutation(description="Leaves a fact to the learner again.")
+    def withdraw_fact_verdict(
+        self, info: Info, subject: str, relation: Relation, object: str, subject_kind: Kind | None = None, by: str = ""
+    ) -> Fact:
+        return _judge_fact(info, subject, subject_kind, relation, object, None, by)
+
+    @strawberry.mutation(description="Confirms or rejects an instance.")
+    def judge_instance(self, info: Info, id: strawberry.ID, verdict: Verdict, by: str = "") -> Instance:
+        return Instance.of(info.context.kb.judge_instance(as_number(id), verdict, by))
+
+    @strawberry.mutation(description="Leaves an instance to the learner again. A box that a person supplied goes.")
+    def withdraw_instance_verdict(self, info: Info, id: strawberry.ID) -> Instance:
+        return Instance.of(info.context.kb.judge_instance(as_number(id), None))
+
+    @strawberry.mutation(description="Learns in the background from the photos that the base holds.")
+    def start_learning(self, info: Info, iterations: int | None = None) -> LearningJob:
+        return LearningJob.of(info.context.jobs.start(iterations), info)
+
+    @strawberry.mutation(description="Asks the latest job to stop at its next step. Its finished iterations stay.")
+    def stop_learning(self, info: Info) -> LearningJob:
+        info.context.jobs.stop()
+        return LearningJob.of(info.context.jobs.get(), info)
+
+
+def _judge_fact(
+    info: Info, subject: str, kind: Kind | None, relation: Relation, object: str, verdict: Verdict | None, by: str
+) -> Fact:
+    kb = info.context.kb
+    return Fact.of(
+        kb.judge_fact(kb.graph.concepts.find(subject, kind) if kind else subject, relation, object, verdict, by)
+    )

@@ -1,0 +1,98 @@
+"""The web application: GraphQL, SPARQL and pictures of one base, behind the guard."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import uvicorn
+from fastapi import APIRouter, FastAPI, HTTPException
+from fastapi.responses import RedirectResponse, Response
+from fastapi.staticfiles import StaticFiles
+
+from neil import KnowledgeBase
+from neil.api import sparql
+from neil.api.graphql import Service
+from neil.api.graphql.endpoint import Endpoint
+from neil.api.guard import MAKE_A_TOKEN, MAX_BODY_BYTES, Guard, check_token, is_loopback
+from neil.api.links import GRAPHQL_ROUTE, HEALTH_ROUTE, PICTURE_ROUTE
+from neil.browsing import PICTURE_SIZE
+from neil.jobs import Jobs
+from neil.ontology import Box, InvalidInputError, NotFoundError
+
+PICTURES_AT_ONCE = 4
+"""A decoded photo can take hundreds of megabytes."""
+
+
+def create_app(kb: KnowledgeBase, *, token: str | None = None, jobs: Jobs | None = None) -> FastAPI:
+    """An ASGI application. Without a token it answers only its own machine, wherever it is made to listen."""
+    if token is not None:
+        check_token(token)
+    kb.create()
+    service = Service(kb, jobs)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        service.jobs.stop()
+        await asyncio.to_thread(service.jobs.wait)
+
+    # FastAPI's documentation pages would load scripts from other hosts.
+    app = FastAPI(title="NEIL", lifespan=lifespan, openapi_url=None)
+    app.add_middleware(Guard, token=token)
+    app.include_router(Endpoint(service, GRAPHQL_ROUTE))
+    app.include_router(sparql.router(kb))
+    app.include_router(_pictures(kb))
+    app.mount("/static", StaticFiles(packages=[("neil.api", "static")]))
+
+    @app.get("/")
+    async def home() -> RedirectResponse:
+        return RedirectResponse(GRAPHQL_ROUTE)
+
+    @app.get(HEALTH_ROUTE)
+    def health() -> dict[str, str]:
+        kb.graph.db.setting("revision")  # fails if the base cannot be read
+        return {"status": "ok"}
+
+    return app
+
+
+def serve(kb: KnowledgeBase, host: str, port: int, token: str | None, announce: Callable[[str], None]) -> None:
+    """Serve until interrupted. `announce` gets the URL once connections are accepted."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        if token is None and not is_loopback(str(address[0])):
+            raise InvalidInputError(
+                f"Serving on {host} needs a token, because others can reach it. Try: {MAKE_A_TOKEN}"
+            )
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        raise InvalidInputError(f"Cannot listen on {host}, port {port}: {error}") from error
+    with listener:
+        # At "info", uvicorn would log each URL, with whatever a client has put in it.
+        config = uvicorn.Config(
+            create_app(kb, token=token), log_level="warning", ws_max_size=MAX_BODY_BYTES, timeout_graceful_shutdown=5
+        )
+        host, port = listener.getsockname()[:2]
+        announce(f"http://[{host}]:{port}" if family == socket.AF_INET6 else f"http://{host}:{port}")
+        uvicorn.Server(config).run([listener])
+
+
+def _pictures(kb: KnowledgeBase) -> APIRouter:
+    router = APIRouter()
+    turn = asyncio.Semaphore(PICTURES_AT_ONCE)
+
+    @router.get(PICTURE_ROUTE)
+    async def picture(digest: str, box: str | None = None, size: int = PICTURE_SIZE) -> Response:
+        try:
+            region = None if box is None else Box.parse(box)
+        except (TypeError, ValueError):
+            raise HTTPException(400, "A box is four numbers: x,y,width,height.") from None
+        try:
+            async with turn:
+                jpeg = await asyncio.to_thread(kb.browse.picture, digest, region, size)
+        except (NotFoundError, InvalidInputError) as error:
+            raise HTTPException(404 if isinstance(error, NotFoundError) else 400, str(error)) from None
+        return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
+
+    return router
