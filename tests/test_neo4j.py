@@ -332,6 +332,16 @@ def test_a_server_that_is_down_is_an_error_and_the_next_sync_catches_up(
     assert mirror.status().current
 
 
+@pytest.mark.parametrize("errno", [socket.EAI_NONAME, socket.EAI_FAIL])
+def test_a_host_name_that_does_not_resolve_is_an_error(kb, own_port, monkeypatch, errno):
+    def fail(*arguments, **options):
+        raise socket.gaierror(errno, "no answer")
+
+    monkeypatch.setattr(socket, "getaddrinfo", fail)
+    with pytest.raises(Neo4jError, match="Cannot reach Neo4j"):
+        kb.neo4j.connect(f"bolt://localhost:{own_port.getsockname()[1]}")
+
+
 def test_the_password_stays_out_of_the_base_and_the_logs(kb, neo4j, caplog):
     caplog.set_level(logging.DEBUG)
     kb.neo4j.connect(neo4j.uri)

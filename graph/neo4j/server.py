@@ -64,3 +64,7 @@ class Server:
             raise Neo4jError(f"Neo4j at {self.uri} refused: {error.message}") from error
         except exceptions.DriverError as error:
             raise Neo4jError(f"Cannot reach Neo4j at {self.uri}: {' '.join(str(error).split())}") from error
+        except ValueError as error:
+            if not isinstance(error.__cause__, OSError):  # the driver reports some failures of DNS this way
+                raise
+            raise Neo4jError(f"Cannot reach Neo4j at {self.uri}: {error}") from error
