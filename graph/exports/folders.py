@@ -26,7 +26,7 @@ def write_folder(folder: Path, format: str, files: Iterable[tuple[str, bytes]]) 
     after: Manifest = {}
 
     with tempfile.TemporaryDirectory(prefix=".neil-", dir=folder) as staging:
-        staged = {}
+        staged: dict[str, Path] = {}
         for name, content in files:
             present, digest = _digest(folder / name), hashlib.sha256(content).hexdigest()
             if present != digest:
