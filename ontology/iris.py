@@ -52,13 +52,15 @@ class Iris:
     def photo(self, photo: Photo) -> str:
         return f"{self.base}photo/{photo.digest}"
 
-    def region(self, photo: Photo, box: Box | None) -> str:
-        """A W3C media fragment. Those count whole pixels, so it is the smallest one that holds the box."""
-        if box is None:
-            return self.photo(photo)
-        left, top = max(0, int(box.x)), max(0, int(box.y))
-        right, bottom = math.ceil(box.x + box.width), math.ceil(box.y + box.height)
-        return f"{self.photo(photo)}#xywh={left},{top},{max(1, right - left)},{max(1, bottom - top)}"
+    @staticmethod
+    def region(photo_iri: str, box: str) -> str:
+        """A W3C media fragment for a box's text. Fragments count whole pixels, so it is rounded outwards."""
+        if not box:
+            return photo_iri
+        x, y, width, height = map(float, box.split(","))
+        left, top = int(x) if x > 0 else 0, int(y) if y > 0 else 0
+        across, down = math.ceil(x + width) - left, math.ceil(y + height) - top
+        return f"{photo_iri}#xywh={left},{top},{across if across > 0 else 1},{down if down > 0 else 1}"
 
     def instance(self, photo: Photo, concept: Concept, box: Box | str | None) -> str:
         """The box may be given as its text."""

@@ -3,6 +3,7 @@
 from pyoxigraph import NamedNode
 
 from neil.ontology import InvalidInputError
+from neil.ontology.iris import Iris
 
 
 def checked_base(iri: str) -> str:
@@ -12,6 +13,8 @@ def checked_base(iri: str) -> str:
         raise InvalidInputError(f"A base IRI cannot hold # or ?, because boxes are fragments of photos: {iri}")
     if base.lower().startswith("file:"):
         raise InvalidInputError("A base IRI cannot be a file: IRI, because dumps would publish the path.")
+    if base.partition(":")[0] in Iris().prefixes:
+        raise InvalidInputError(f"A base IRI cannot start like one of the prefixes that dumps use: {iri}")
     try:
         NamedNode(base + "object/car")
     except ValueError as error:

@@ -14,6 +14,7 @@ from typing import IO, Any, cast
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, parse
 
+from neil.graph.rdf.nesting import check_json, check_turtle
 from neil.graph.rdf.nodes import FaultError, Node, Value
 from neil.graph.rdf.terms import check_term, is_foreign
 from neil.ontology import InvalidInputError
@@ -70,6 +71,8 @@ class Document:
 
     def load(self) -> None:
         *hopes, last = FORMATS.get(Path(self.path.name.lower().removesuffix(".gz")).suffix, FORMATS[".ttl"])
+        with self._open() as file:
+            (check_json if last in _JSON_LD else check_turtle)(file)
         for format in hopes:
             with suppress(SyntaxError):
                 return self._load(format)

@@ -4,20 +4,23 @@ It writes Turtle text, which is several times as fast as making an object for ea
 details come from users, and Oxigraph quotes those. Every node has an IRI, so two dumps compare as sets.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
 
 from pyoxigraph import Literal
 
 from neil.graph import Graph
-from neil.graph.columns import read_box, read_provenance
-from neil.ontology import Box, Concept, Evidence, Fact, Geometry, Photo, Provenance, Status, Verdict
+from neil.graph.columns import IN_IDS, id_list, read_provenance
+from neil.ontology import Fact, Geometry, Photo, Provenance, Status, Verdict
 from neil.ontology.iris import CONCEPT_CLASSES, FACT_CLASSES, PROPERTIES
 
 IDS_A_PART = 128
 
 _IN_PART = "BETWEEN ? AND ?"
-_CITED = "(id IN (SELECT photo_id FROM evidence) OR id IN (SELECT icon_photo_id FROM subcategories))"
+_STANDING, _REJECTED = ("neil:Instance", "oa:hasBody"), ("neil:RejectedInstance", "neil:isNot")
+
+Photos = dict[int, tuple[Photo, str]]
+"""Each photo and its IRI, by id."""
 
 
 class Mapping:
@@ -28,6 +31,7 @@ class Mapping:
         self._with_instances = instances
         self._iris = graph.iris
         self._concepts = {concept.id: concept for concept in graph.concepts.all()}
+        self._names = {id: f"{concept.kind}:{concept.slug}" for id, concept in self._concepts.items()}
         self.prefixes = self._iris.prefixes
         self.header = "".join(f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in self.prefixes.items())
 
@@ -60,7 +64,7 @@ class Mapping:
         concepts = [self._concepts[id] for id in range(first, last + 1) if id in self._concepts]
         for concept in concepts:
             yield _node(
-                _short(concept),
+                self._names[concept.id],
                 f"a {CONCEPT_CLASSES[concept.kind]}, skos:Concept",
                 f"skos:prefLabel {Literal(concept.name)}",
                 f"rdfs:label {Literal(concept.name)}",
@@ -75,7 +79,7 @@ class Mapping:
             yield _node(
                 f"<{self._iris.subcategory(concept, subcategory.number)}>",
                 "a neil:Subcategory",
-                f"neil:subcategoryOf {_short(concept)}",
+                f"neil:subcategoryOf {self._names[concept.id]}",
                 f"neil:number {subcategory.number}",
                 f"neil:instanceCount {subcategory.size}",
                 f"neil:iconPhoto <{self._iris.photo(photo)}>",
@@ -85,14 +89,18 @@ class Mapping:
     def _facts(self, first: int, last: int) -> Iterator[str]:
         facts = sorted(self._graph.facts.select(f"id {_IN_PART}", first, last), key=lambda fact: fact.id)
         mined = dict(self._graph.db.execute(f"SELECT id, mined_confidence FROM facts WHERE id {_IN_PART}", first, last))
-        evidence = self._graph.facts.evidence(fact.id for fact in facts)
-        photos = self._graph.photos.by_ids(e.photo_id for of_fact in evidence.values() for e in of_fact)
         for fact in facts:
-            yield from self._fact(fact, mined[fact.id], [(e, photos[e.photo_id]) for e in evidence[fact.id]])
+            iri = self._iris.fact(fact.subject, fact.relation, fact.object)
+            evidence = dict(self._evidence(fact, iri))
+            yield from self._fact(fact, iri, mined[fact.id], evidence)
+            yield from evidence.values()
 
-    def _fact(self, fact: Fact, mined_confidence: float, evidence: list[tuple[Evidence, Photo]]) -> Iterator[str]:
-        iri = self._iris.fact(fact.subject, fact.relation, fact.object)
-        subject, predicate, object = _short(fact.subject), PROPERTIES[fact.relation], _short(fact.object)
+    def _fact(self, fact: Fact, iri: str, mined_confidence: float, evidence_iris: Iterable[str]) -> Iterator[str]:
+        subject, predicate, object = (
+            self._names[fact.subject.id],
+            PROPERTIES[fact.relation],
+            self._names[fact.object.id],
+        )
         if fact.status is Status.BELIEVED:
             yield _node(subject, f"{predicate} {object}")
             if fact.relation.symmetric:
@@ -111,81 +119,94 @@ class Mapping:
             *_provenance(fact.provenance),
             fact.verdict and f"neil:verdict <{self._iris.verdict(iri)}>",
             fact.geometry and f"neil:geometry <{self._iris.geometry(iri)}>",
-            *(f"neil:evidence <{self._iris.evidence(iri, photo)}>" for _, photo in evidence),
+            *(f"neil:evidence <{evidence}>" for evidence in evidence_iris),
         )
         if fact.verdict and fact.verdict_provenance:
             yield self._verdict(iri, fact.verdict, fact.verdict_provenance)
         if fact.geometry:
             yield _node(f"<{self._iris.geometry(iri)}>", "a neil:Geometry", *_geometry(fact.geometry))
-        for shown, photo in evidence:
-            yield _node(
-                f"<{self._iris.evidence(iri, photo)}>",
+
+    def _evidence(self, fact: Fact, fact_iri: str) -> Iterator[tuple[str, str]]:
+        """The IRI and the text of each piece."""
+        photos = self._select_photos("id IN (SELECT photo_id FROM evidence WHERE fact_id = ?)", fact.id)
+        for photo_id, subject_box, object_box, score in self._graph.db.execute(
+            "SELECT photo_id, subject_box, object_box, score FROM evidence WHERE fact_id = ? ORDER BY photo_id", fact.id
+        ):
+            photo, photo_iri = photos[photo_id]
+            iri = self._iris.evidence(fact_iri, photo)
+            text = _node(
+                f"<{iri}>",
                 "a neil:Evidence",
-                f"prov:wasDerivedFrom <{self._iris.photo(photo)}>",
-                *self._box_of("subject", photo, shown.subject_box),
-                *self._box_of("object", photo, shown.object_box),
-                f"neil:score {_double(shown.score)}",
+                f"prov:wasDerivedFrom <{photo_iri}>",
+                f"neil:subjectRegion <{self._iris.region(photo_iri, subject_box)}>",
+                subject_box and f'neil:subjectBox "{subject_box}"',
+                f"neil:objectRegion <{self._iris.region(photo_iri, object_box)}>",
+                object_box and f'neil:objectBox "{object_box}"',
+                f"neil:score {_double(score)}",
             )
+            yield iri, text
 
     def _photos(self, first: int, last: int) -> Iterator[str]:
         """Without instances, only the photos that facts and subcategories cite."""
-        instances = defaultdict(list)
-        if self._with_instances:
-            for photo_id, *instance in self._graph.db.execute(
-                f"""SELECT photo_id, concept_id, box, score, subcategory, iteration, verdict, verdict_provenance
-                    FROM instances WHERE photo_id {_IN_PART} ORDER BY photo_id, concept_id, box""",
-                *(first, last),
-            ):
-                instances[photo_id].append(instance)
-        wanted = "true" if self._with_instances else _CITED
-        for photo in self._graph.photos.select(f"id {_IN_PART} AND {wanted} ORDER BY id", first, last):
-            yield _node(
-                f"<{self._iris.photo(photo)}>",
-                "a neil:Photo",
-                f"neil:fileName {Literal(photo.name)}",
-                f'neil:sha256 "{photo.digest}"',
-                f"neil:width {photo.width}",
-                f"neil:height {photo.height}",
+        ids = (id for id in range(first, last + 1) if self._with_instances or id in self._cited)
+        photos = self._select_photos(f"id {IN_IDS}", id_list(ids))
+        for photo, iri in photos.values():
+            yield (
+                f"\n<{iri}> a neil:Photo ;\n"
+                f"  neil:fileName {Literal(photo.name)} ;\n"
+                f'  neil:sha256 "{photo.digest}" ;\n'
+                f"  neil:width {photo.width} ;\n"
+                f"  neil:height {photo.height} .\n"
             )
-            for instance in instances[photo.id]:
-                yield self._instance(photo, *instance)
+        if self._with_instances:
+            yield from self._instances(photos, first, last)
 
-    def _instance(
-        self,
-        photo: Photo,
-        concept_id: int,
-        box: str,
-        score: float,
-        subcategory: int | None,
-        iteration: int | None,
-        verdict: str | None,
-        verdict_provenance: str,
-    ) -> str:
-        concept = self._concepts[concept_id]
-        iri = self._iris.instance(photo, concept, box)
-        rejected = verdict == Verdict.REJECTED
-        node = _node(
-            f"<{iri}>",
-            "a neil:RejectedInstance, oa:Annotation" if rejected else "a neil:Instance, oa:Annotation",
-            f"{'neil:isNot' if rejected else 'oa:hasBody'} {_short(concept)}",
-            f"oa:hasTarget <{self._iris.region(photo, read_box(box))}>",
-            f"neil:photo <{self._iris.photo(photo)}>",
-            box and f'neil:box "{box}"',
-            f"neil:score {_double(score)}",
-            None if subcategory is None else f"neil:subcategory <{self._iris.subcategory(concept, subcategory)}>",
-            self._found_by(iteration),
-            verdict and f"neil:verdict <{self._iris.verdict(iri)}>",
+    @cached_property
+    def _cited(self) -> set[int]:
+        cited = "SELECT photo_id FROM evidence UNION SELECT icon_photo_id FROM subcategories"
+        return {id for (id,) in self._graph.db.execute(cited)}
+
+    def _instances(self, photos: Photos, first: int, last: int) -> Iterator[str]:
+        """Most triples come from this loop, so it reads columns and makes no objects."""
+        iris, found_by = self._iris, cache(self._found_by)
+        for photo_id, concept_id, box, score, subcategory, iteration, verdict, provenance in self._graph.db.execute(
+            f"""SELECT photo_id, concept_id, box, score, subcategory, iteration, verdict, verdict_provenance
+                FROM instances WHERE photo_id {_IN_PART} ORDER BY photo_id, concept_id, box""",
+            *(first, last),
+        ):
+            (photo, photo_iri), concept = photos[photo_id], self._concepts[concept_id]
+            iri = iris.instance(photo, concept, box)
+            class_name, body = _REJECTED if verdict == "rejected" else _STANDING
+            text = (
+                f"\n<{iri}> a {class_name}, oa:Annotation ;\n"
+                f"  {body} {self._names[concept_id]} ;\n"
+                f"  oa:hasTarget <{iris.region(photo_iri, box)}> ;\n"
+                f"  neil:photo <{photo_iri}> ;\n"
+                f"  neil:score {_double(score)}"
+            )
+            if box:
+                text += f' ;\n  neil:box "{box}"'
+            if subcategory is not None:
+                text += f" ;\n  neil:subcategory <{iris.subcategory(concept, subcategory)}>"
+            if iteration is not None:
+                text += f" ;\n  {found_by(iteration)}"
+            if verdict:
+                yield f"{text} ;\n  neil:verdict <{iris.verdict(iri)}> .\n"
+                yield self._verdict(iri, Verdict(verdict), read_provenance(provenance))
+            else:
+                yield f"{text} .\n"
+
+    def _select_photos(self, where: str, *parameters: object) -> Photos:
+        """Paths are not even read."""
+        rows = self._graph.db.execute(
+            f"SELECT id, digest, width, height, name FROM photos WHERE {where} ORDER BY id", *parameters
         )
-        return node + self._verdict(iri, Verdict(verdict), read_provenance(verdict_provenance)) if verdict else node
+        photos = (Photo(id, digest, width, height, name, None) for id, digest, width, height, name in rows)
+        return {photo.id: (photo, self._iris.photo(photo)) for photo in photos}
 
     def _verdict(self, judged: str, verdict: Verdict, provenance: Provenance) -> str:
         iri = self._iris.verdict(judged)
         return _node(f"<{iri}>", "a neil:Verdict", f'neil:outcome "{verdict}"', *_provenance(provenance))
-
-    def _box_of(self, end: str, photo: Photo, box: Box | None) -> Iterator[str]:
-        yield f"neil:{end}Region <{self._iris.region(photo, box)}>"
-        if box:
-            yield f'neil:{end}Box "{box}"'
 
     def _found_by(self, iteration: int | None) -> str | None:
         return None if iteration is None else f"prov:wasGeneratedBy <{self._iris.iteration(iteration)}>"
@@ -193,10 +214,6 @@ class Mapping:
 
 def _node(subject: str, *statements: str | None) -> str:
     return f"\n{subject} " + " ;\n  ".join(filter(None, statements)) + " .\n"
-
-
-def _short(concept: Concept) -> str:
-    return f"{concept.kind}:{concept.slug}"
 
 
 def _double(value: float) -> str:

@@ -87,10 +87,14 @@ class Stores:
         """Make the draft from the last store, unless too much has changed."""
         old_header, old_sizes = json.loads((last / "contents.json").read_text("utf-8"))
         gone, come = old_sizes.keys() - sizes.keys(), sizes.keys() - old_sizes.keys()
-        if header != old_header or sum(map((old_sizes | sizes).get, gone | come)) > PATCH_BYTES:
+        changed = sum(old_sizes[digest] for digest in gone) + sum(sizes[digest] for digest in come)
+        if header != old_header or changed > PATCH_BYTES:
             return False
-        old, new = self._triples(header, gone), self._triples(header, come)
-        Store.read_only(str(last / "store")).backup(draft / "store")
+        try:
+            old, new = self._triples(header, gone), self._triples(header, come)
+            Store.read_only(str(last / "store")).backup(draft / "store")
+        except OSError:  # some of the cache was deleted
+            return False
         store = Store(draft / "store")
         for triple in old - new:
             store.remove(triple)
@@ -102,6 +106,7 @@ class Stores:
         store = Store(draft / "store")
         for digests in _batches(sizes):
             store.bulk_load(self._text(header, digests), RdfFormat.TURTLE, lenient=True)
+        store.optimize()  # merges the batches, which makes joins faster
 
     def _triples(self, header: str, digests: Iterable[str]) -> set[Quad]:
         return set(pyoxigraph.parse(self._text(header, digests), RdfFormat.TURTLE))

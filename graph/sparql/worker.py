@@ -12,7 +12,7 @@ import sys
 from functools import lru_cache
 from typing import Any
 
-from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, Store
+from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, Store, serialize
 
 _SERVICE = re.compile(
     "".join(rf"({letter}|\\u0*(?:{ord(letter):x}|{ord(letter.upper()):x}))" for letter in "service"),
@@ -55,7 +55,8 @@ def answer(request: dict[str, Any]) -> tuple[str, bytes]:
         if not (media_type := request["graph_type"]):
             raise RefusedError("format", "graph")
         syntax = RdfFormat.from_media_type(media_type)
-        return media_type, results.serialize(format=syntax) or b""
+        prefixes = request["prefixes"] if syntax == RdfFormat.TURTLE else None
+        return media_type, serialize(results, format=syntax, prefixes=prefixes) or b""
     if not (media_type := request["table_type"]):
         raise RefusedError("format", "table")
     return media_type, results.serialize(format=QueryResultsFormat.from_media_type(media_type)) or b""
