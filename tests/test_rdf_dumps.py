@@ -3,6 +3,7 @@ import json
 import tracemalloc
 from importlib.resources import files
 
+import pyoxigraph
 import pyshacl
 import pytest
 import rdflib
@@ -141,6 +142,12 @@ def test_gzipped_dumps_hold_the_same_bytes_and_no_local_path(kb, tmp_path, forma
     assert content == (tmp_path / "plain").read_bytes()
     assert b"track 0.png" in content
     assert tmp_path.name.encode() not in content and b"file:" not in content
+
+
+def test_jsonld_is_in_streaming_order(edited, tmp_path):
+    dump(edited.graph, "jsonld", tmp_path / "dump.jsonld")
+    streamed = pyoxigraph.parse(path=tmp_path / "dump.jsonld", format=pyoxigraph.RdfFormat.STREAMING_JSON_LD)
+    assert len(list(streamed)) == len(dumped(edited))
 
 
 def test_an_empty_base_dumps_as_valid_json(tmp_path):

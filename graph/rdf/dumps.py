@@ -67,7 +67,9 @@ def _json_node(id: str, triples: Iterable[Quad], short: Callable[[str], str]) ->
             case Literal(text) as literal:
                 datatype = short(literal.datatype.value)
                 values[key].append(text if datatype == "xsd:string" else {"@type": datatype, "@value": text})
-    return {"@id": id} | {key: found[0] if len(found) == 1 else found for key, found in values.items()}
+    # With @type first, a reader can stream too.
+    head: dict[str, object] = {"@type": values.pop("@type")} if "@type" in values else {}
+    return head | {"@id": id} | {key: found[0] if len(found) == 1 else found for key, found in values.items()}
 
 
 _WRITERS = {"turtle": _turtle, "ntriples": _ntriples, "jsonld": _jsonld}

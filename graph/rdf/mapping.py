@@ -118,7 +118,7 @@ class Mapping:
             self._found_by(fact.iteration),
             *_provenance(fact.provenance),
             fact.verdict and f"neil:verdict <{self._iris.verdict(iri)}>",
-            fact.geometry and f"neil:geometry <{self._iris.geometry(iri)}>",
+            f"neil:geometry <{self._iris.geometry(iri)}>" if fact.geometry else None,
             *(f"neil:evidence <{evidence}>" for evidence in evidence_iris),
         )
         if fact.verdict and fact.verdict_provenance:

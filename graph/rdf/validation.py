@@ -21,7 +21,7 @@ logging.getLogger("rdflib.term").addHandler(logging.NullHandler())
 
 def check_shapes(nodes: Iterable[Node], known: Mapping[str, Concept]) -> None:
     """Refuse the first node that breaks a shape. `known` has the base's concepts, which need no declaration."""
-    by_term = {_resource(node.id): node for node in nodes}
+    by_term: dict[RdfTerm, Node] = {_resource(node.id): node for node in nodes}
     data = rdflib.Graph()
     for prefix, namespace in VOCABULARIES.items():
         data.bind(prefix, namespace)
