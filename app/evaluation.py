@@ -19,6 +19,8 @@ from neil.pairing import Pairing, pair
 from neil.reports import Labelling
 from neil.truth import BoxTruth, SceneTruth, read_truth
 
+_HEADLINES = ("AP", "AP50", "Precision", "Recall", "F1", "Accuracy", "mAP")
+
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
@@ -31,6 +33,11 @@ class Evaluation:
     """Files of the truth that were absent or unreadable. They are not scored."""
     unlisted_photos: list[str]
     """Photos that the truth does not list. They are not scored."""
+
+    @property
+    def headlines(self) -> dict[str, float]:
+        """The overall scores, by the names that they are known by."""
+        return {title: getattr(self, title.lower()) for title in _HEADLINES if hasattr(self, title.lower())}
 
 
 @dataclass(frozen=True, slots=True)

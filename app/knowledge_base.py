@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from neil.graph import Graph
+from neil.graph.database import FILE_NAME
 from neil.ontology import (
     Concept,
     Fact,
@@ -30,6 +31,7 @@ from neil.reports import Labelling, Learnt, Overview
 if TYPE_CHECKING:
     from neil.browsing import Browsing
     from neil.evaluation import Evaluation
+    from neil.graph.coco_import import ImportedBoxes
     from neil.graph.neo4j import Neo4jMirror
     from neil.graph.reasoning import Reasoning
     from neil.questions import Answer
@@ -52,6 +54,10 @@ class KnowledgeBase:
         """The stored concepts, photos, instances and facts."""
         return Graph(self.folder)
 
+    @property
+    def exists(self) -> bool:
+        return (self.folder / FILE_NAME).exists()
+
     def create(self) -> Graph:
         """The graph, made empty if there is none yet."""
         if "graph" not in vars(self):
@@ -66,24 +72,46 @@ class KnowledgeBase:
         vocabulary: StrPath | None = None,
         seeds: StrPath | None = None,
         iterations: int | None = None,
+        region_model: str | None = None,
+        scene_model: str | None = None,
         progress: Progress = silent,
     ) -> Learnt:
-        """Add the photos in these files and folders, and learn from all that the base holds."""
-        raise NotImplementedError
+        """Add the photos in these files and folders, and learn from all that the base holds.
+
+        A new base takes the vocabulary file, or else the starter. `iterations` is 3 by default, and 0 only encodes
+        and labels. Each batch of photos and each iteration commits by itself, so an interrupted call loses little.
+        """
+        from neil.learning import Lesson, learn
+
+        words, examples = (Path(path) if path else None for path in (vocabulary, seeds))
+        lesson = Lesson([Path(path) for path in photos], words, examples, iterations, region_model, scene_model)
+        return learn(self, lesson, progress)
 
     def label(
-        self, *photos: StrPath, all: bool = False, context: bool = True, progress: Progress = silent
+        self,
+        *photos: StrPath,
+        out: StrPath | None = None,
+        all: bool = False,
+        context: bool = True,
+        progress: Progress = silent,
     ) -> Labelling:
-        """Label photos without changing the base. `all` gives unsure labels too, for ranking."""
-        raise NotImplementedError
+        """Label photos without changing the base, and write COCO JSON to `out`. `all` gives unsure labels too."""
+        graph = self.graph
+        from neil.labelling import label_files
+
+        return label_files(graph, [Path(path) for path in photos], Path(out) if out else None, all, context, progress)
 
     def label_bytes(self, content: bytes, name: str = "", *, all: bool = False, context: bool = True) -> LabelledPhoto:
         """Label the content of one photo file without changing the base."""
-        raise NotImplementedError
+        from neil.labelling import label_content
+
+        return label_content(self.graph, content, name, all, context)
 
     def search(self, text: str, limit: int = 20) -> list[tuple[Photo, float]]:
         """The stored photos that fit a description best, each with its cosine similarity."""
-        raise NotImplementedError
+        from neil.learner.search import search_photos
+
+        return search_photos(self.graph, text, limit)
 
     def evaluate(
         self, photos: StrPath, truth: StrPath, *, context: bool = True, progress: Progress = silent
@@ -107,6 +135,11 @@ class KnowledgeBase:
     def facts(self) -> list[Fact]:
         """Every believed fact, the surest first."""
         return self.graph.facts.all()
+
+    def instances(self, name: str, kind: Kind | str | None = None, limit: int = 20) -> list[Instance]:
+        """A concept's instances, the best first."""
+        concept = self.graph.concepts.find(name, *([Kind(kind)] if kind else []))
+        return self.graph.instances.of_concept(concept.id, limit)
 
     def status(self) -> Overview:
         with self.graph.db.snapshot():
@@ -146,6 +179,12 @@ class KnowledgeBase:
     def judge_instance(self, id: int, verdict: Verdict | str | None, by: str = "") -> Instance:
         """Confirm or reject an instance. None withdraws the verdict."""
         return self.graph.instances.judge(id, Verdict(verdict) if verdict else None, Provenance(Source.PERSON, by))
+
+    def import_boxes(self, path: StrPath) -> ImportedBoxes:
+        """Take COCO boxes on photos of the base as confirmed instances."""
+        from neil.graph.coco_import import import_boxes
+
+        return import_boxes(self.graph, Path(path))
 
     # Views
 

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from neil.graph.photos import SkippedFile
-from neil.ontology import Concept, Iteration, LabelledPhoto
+from neil.ontology import Concept, Iteration, LabelledPhoto, SkippedFile
 
 
 @dataclass(frozen=True, slots=True)

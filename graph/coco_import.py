@@ -130,7 +130,7 @@ def _store(graph: Graph, document: _Document, provenance: Provenance) -> Importe
     photos = _match_photos(graph, document.images)
     objects_before = len(graph.concepts.all(Kind.OBJECT))
     concepts = {category.id: _concept(graph, category.name, provenance) for category in document.categories}
-    judged = {(instance.photo_id, instance.concept_id, str(instance.box)) for instance in graph.instances.judged()}
+    judged = {(i.photo_id, i.concept_id, str(i.box)) for i in graph.instances.select("verdict IS NOT NULL")}
     boxes = Counter[str]()
     for number, annotation in enumerate(document.annotations):
         if (photo := photos.get(annotation.image_id)) is None:

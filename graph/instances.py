@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from neil.graph.columns import IN_IDS, id_list, read_box, read_verdict, write_box, write_verdict
 from neil.graph.database import Database
@@ -42,8 +43,10 @@ class Instances:
         """The best first."""
         return list(self.select(f"photo_id {IN_IDS} AND {STANDING} ORDER BY score DESC, id", id_list(photo_ids)))
 
-    def judged(self) -> list[Instance]:
-        return list(self.select("verdict IS NOT NULL"))
+    def judged_by_photo(self) -> dict[int, list[Instance]]:
+        """The instances that have a verdict."""
+        judged = self.select("verdict IS NOT NULL ORDER BY photo_id")
+        return {photo_id: list(group) for photo_id, group in groupby(judged, lambda instance: instance.photo_id)}
 
     def select(self, where: str, *parameters: object) -> Iterator[Instance]:
         """`where` is SQL of our own; anything from a user goes in `parameters`."""

@@ -3,16 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from neil.graph.columns import IN_IDS, id_list
 from neil.graph.database import Database
-from neil.ontology import Photo
-
-
-class SkippedFile(NamedTuple):
-    path: Path
-    reason: str
+from neil.ontology import Photo, SkippedFile
 
 
 class Photos:
@@ -76,8 +70,13 @@ class Photos:
     def record_file(self, path: Path, stat: os.stat_result, photo_id: int) -> None:
         self._record(path, stat.st_size, stat.st_mtime_ns, photo_id, None)
 
-    def record_skipped(self, path: Path, reason: str) -> None:
-        self._record(path, 0, 0, None, reason)
+    def record_skipped(self, files: Iterable[SkippedFile]) -> None:
+        """Note why these files could not be read, and forget skipped files that are gone."""
+        with self._db.transaction():
+            gone = [(os.fsencode(file.path),) for file in self.skipped() if not os.path.lexists(file.path)]
+            self._db.execute_many("DELETE FROM files WHERE path = ?", gone)
+            for file in files:
+                self._record(file.path, 0, 0, None, file.reason)
 
     def skipped(self) -> list[SkippedFile]:
         rows = self._db.execute("SELECT path, problem FROM files WHERE photo_id IS NULL ORDER BY path")

@@ -10,7 +10,7 @@ from neil.ontology.errors import (
     UnknownNameError,
 )
 from neil.ontology.facts import Evidence, Fact, FactEvent, Finding, Geometry, Relation, Status
-from neil.ontology.instances import Box, Instance, Label, LabelledPhoto, Photo, ScoreTerm
+from neil.ontology.instances import Box, Instance, Label, LabelledPhoto, Photo, ScoreTerm, SkippedFile
 from neil.ontology.provenance import Iteration, Provenance, Source, Verdict
 
 __all__ = [
@@ -36,6 +36,7 @@ __all__ = [
     "Provenance",
     "Relation",
     "ScoreTerm",
+    "SkippedFile",
     "Source",
     "Status",
     "Subcategory",

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from neil.ontology.provenance import Provenance, Verdict
 
-ACCEPT = 0.5
+ACCEPT = 0.4
 """A label is given by default when it is at least this probable."""
 
 
@@ -42,11 +42,18 @@ class Photo:
     """Where it was last seen on this machine, if anywhere. Not for publishing."""
 
 
+@dataclass(frozen=True, slots=True)
+class SkippedFile:
+    path: Path
+    reason: str
+
+
 class ScoreTerm(NamedTuple):
     """One summand of a score, in log-odds.
 
-    `appearance` is the concept's own detector and `competition` is what look-alikes take from it. The
-    terms `object`, `attribute` and `scene` each come from one fact, and name the concept at its other end.
+    `appearance` is the concept's prior, `competition` what look-alikes take from it, `overlap` what a surer box of
+    the same concept takes, and `exemplars` what was learnt from other photos.
+    The terms `object`, `attribute` and `scene` each come from one fact, and name the concept at its other end.
     """
 
     name: str

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 from small_base import build_small_base
 
+pytest_plugins = ["neo4j_server"]
+
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

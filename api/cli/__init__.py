@@ -1,5 +1,6 @@
 """The `neil` command."""
 
+import io
 import sys
 
 import typer
@@ -20,6 +21,8 @@ for group in (learning, asking, teaching, exporting, rdf, neo4j, serving):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file name need not be valid text
     try:
         app()
     except (NeilError, OSError) as error:

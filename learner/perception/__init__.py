@@ -1,0 +1,1 @@
+"""From pixels and words to vectors. The only code that runs a network."""

@@ -1,0 +1,49 @@
+"""The steps of `KnowledgeBase.label`."""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from neil.graph import Graph
+from neil.graph.exports.coco import write_labelled
+from neil.graph.pictures import open_picture
+from neil.learner.files import find_files
+from neil.learner.knowledge import Knowledge
+from neil.learner.labelling import encode_files, encode_picture, label_photos
+from neil.learner.models import Models
+from neil.learning import no_photos
+from neil.ontology import InvalidInputError, LabelledPhoto, SkippedFile
+from neil.ontology.progress import Progress
+from neil.reports import Labelling
+
+
+def label_files(
+    graph: Graph, places: Sequence[Path], out: Path | None, everything: bool, context: bool, progress: Progress
+) -> Labelling:
+    files = find_files(places, graph.folder)
+    models = Models.required(graph)
+    known, skipped = _knowledge(graph, models, context), list[SkippedFile]()
+    encoded = encode_files(graph, models, files, skipped, progress)
+    photos = list(label_photos(graph, known, encoded, everything=everything))
+    if not photos:
+        raise no_photos(places, skipped)
+    if out:
+        write_labelled(out, photos, known.concepts)
+    return Labelling(photos, known.concepts, skipped)
+
+
+def label_content(graph: Graph, content: bytes, name: str, everything: bool, context: bool) -> LabelledPhoto:
+    models = Models.required(graph)
+    try:
+        picture = open_picture(io.BytesIO(content), at_least=models.side)
+    except InvalidInputError as error:
+        raise InvalidInputError(f"Cannot read {name or 'the file'}: {error}.") from error
+    encoded = encode_picture(models, picture, name, hashlib.sha256(content).hexdigest())
+    return next(label_photos(graph, _knowledge(graph, models, context), [encoded], everything=everything))
+
+
+def _knowledge(graph: Graph, models: Models, context: bool) -> Knowledge:
+    known = Knowledge.read(graph, models)
+    return known if context else replace(known, constraints=[])

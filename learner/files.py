@@ -1,0 +1,45 @@
+"""Finds the files that may be photos."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from neil.ontology import InvalidInputError
+
+_NOT_THE_USERS = (".", "__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
+
+
+class PhotoFile(NamedTuple):
+    path: Path
+    name: str
+    """Its path below the folder that was given."""
+
+
+def find_files(places: Iterable[Path], leave_out: Path) -> list[PhotoFile]:
+    """Every visible file in these files and folders, once. Content decides what is a photo, not the extension."""
+    found: dict[Path, PhotoFile] = {}
+    for given in places:
+        if not given.exists():
+            raise InvalidInputError(f"There is no file or folder {given}.")
+        place = Path(os.path.abspath(given))  # noqa: PTH100 (resolve() would rename links)
+        top = place if place.is_dir() else place.parent
+        for path in _walk(place, visited={leave_out.resolve()}):
+            name = os.fsencode(path.relative_to(top).as_posix()).decode(errors="backslashreplace")
+            found.setdefault(path, PhotoFile(path, name))
+    return list(found.values())
+
+
+def _walk(place: Path, visited: set[Path]) -> Iterator[Path]:
+    if not place.is_dir():
+        yield place
+    elif place.resolve() not in visited:  # links can loop
+        visited.add(place.resolve())
+        try:
+            entries = sorted(place.iterdir())
+        except OSError:
+            yield place  # reading it fails too, and then it is listed with the reason
+            return
+        for entry in entries:
+            if not entry.name.startswith(_NOT_THE_USERS):
+                yield from _walk(entry, visited)

@@ -1,0 +1,76 @@
+"""Kind-of and similar-to: two names for one box.
+
+If a name also fits nearly every box of another and is the more general word, it is the broader. If each fits
+many boxes of the other, they look alike.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import networkx
+
+from neil.learner.arrays import pairs_in_photos
+from neil.learner.detectors import Detectors
+from neil.learner.geometry import iou
+from neil.learner.mining.meetings import Meeting, counts, meetings
+from neil.learner.mining.witnesses import Witnesses
+from neil.ontology import Finding, Relation
+
+SAME_BOX = 0.7
+FITS = -1.0
+"""The appearance at which a name fits a box, even if a rival fits better."""
+CHANCE_OF_SAME_BOX = 0.2
+"""Generous odds that two unrelated things in one photo share a box."""
+KINDS = ((0.9, 0.1), (0.55, 0.28))
+"""Pairs of least cover and least gain in generality. A very general word is timid, and covers less."""
+LOOKALIKE_COVER, LOOKALIKE_MEAN_COVER = 0.35, 0.5
+
+
+class Sharing(NamedTuple):
+    met: Meeting
+    cover: float
+    """The share of the subject's boxes that the object's name fits too."""
+
+
+SameBoxes = dict[tuple[int, int], Sharing]
+
+
+def same_boxes(witnesses: Witnesses) -> SameBoxes:
+    objects = witnesses.objects
+    sure, fitting = pairs_in_photos(objects.photo, objects.sure, (witnesses.appearance > FITS).nonzero()[:, 0])
+    same = iou(objects.corners[sure], objects.corners[fitting]) > SAME_BOX
+    seen = counts(objects.concept[objects.sure])
+    return {
+        (met.subject_id, met.object_id): Sharing(met, len(met.subjects) / seen[met.subject_id])
+        for met in meetings(witnesses, objects, objects, sure[same], fitting[same])
+        if met.beats_chance(met.subject_photos, CHANCE_OF_SAME_BOX * (met.object_photos + 1) / witnesses.originals)
+    }
+
+
+def mine_kinds(shared: SameBoxes, detectors: Detectors, besides: Sequence[Finding]) -> list[Finding]:
+    """Generality only grows along these facts, so they cannot form a cycle."""
+    taken = _pairs(besides)
+    generality = detectors.generality()
+    return [
+        met.finding(Relation.KIND_OF)
+        for (narrower, broader), (met, cover) in shared.items()
+        if frozenset((narrower, broader)) not in taken
+        and any(cover >= least and generality[broader] - generality[narrower] >= gain for least, gain in KINDS)
+    ]
+
+
+def mine_lookalikes(shared: SameBoxes, besides: Sequence[Finding]) -> list[Finding]:
+    kinds: networkx.DiGraph[int] = networkx.DiGraph()
+    kinds.add_edges_from((f.subject_id, f.object_id) for f in besides if f.relation is Relation.KIND_OF)
+    taken = _pairs(besides) | set(map(frozenset, networkx.transitive_closure_dag(kinds).edges))
+    findings = []
+    for (first, second), (met, cover) in shared.items():
+        if first < second and (second, first) in shared and frozenset((first, second)) not in taken:
+            back = shared[second, first].cover
+            if min(cover, back) >= LOOKALIKE_COVER and (cover + back) / 2 >= LOOKALIKE_MEAN_COVER:
+                findings.append(met.finding(Relation.SIMILAR_TO))
+    return findings
+
+
+def _pairs(findings: Sequence[Finding]) -> set[frozenset[int]]:
+    return {frozenset((finding.subject_id, finding.object_id)) for finding in findings}

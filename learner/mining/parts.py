@@ -1,0 +1,68 @@
+"""Part-of, told from merely inside or on.
+
+A part is rarely seen without some whole, keeps its height and size in the whole, and belongs with it: either
+the whole seldom goes without it, or their detectors are akin.
+"""
+
+import torch
+from torch import Tensor
+
+from neil.learner.arrays import grouped, pairs_in_photos
+from neil.learner.detectors import Detectors
+from neil.learner.geometry import area, inside
+from neil.learner.mining.meetings import Meeting, counts, meetings
+from neil.learner.mining.witnesses import Detections, Witnesses
+from neil.ontology import Finding, Relation
+
+INSIDE, SMALLER = 0.85, 0.6
+LIKELY_WHOLE = 0.2
+"""A whole that is cut off by the frame is seldom sure."""
+RARELY_ALONE = 0.85
+STEADY_HEIGHT, STEADY_SIZE = 0.2, 1.5
+"""Deviations of the part's height in the whole, and of the log of its share of the area."""
+BELONGING = 0.34
+
+
+def mine_parts(witnesses: Witnesses, detectors: Detectors) -> tuple[list[Finding], Tensor]:
+    """The facts, and the ids of the concepts that are mostly seen as parts."""
+    objects = witnesses.objects
+    parts, wholes = pairs_in_photos(objects.photo, objects.sure, (objects.belief >= LIKELY_WHOLE).nonzero()[:, 0])
+    part_boxes, whole_boxes = objects.corners[parts], objects.corners[wholes]
+    held = (inside(part_boxes, whole_boxes) > INSIDE) & (area(part_boxes) < SMALLER * area(whole_boxes))
+    held &= objects.concept[parts] != objects.concept[wholes]
+    parts, wholes = parts[held], wholes[held]
+
+    sure = objects[objects.sure]
+    seen, seen_held = counts(sure.concept), counts(objects.concept[parts.unique()])
+    whole_areas = {concept: area(sure.corners[rows]) for concept, rows in grouped(sure.concept)}
+    findings, attached = [], set()
+    for met in meetings(witnesses, objects, objects, parts, wholes):
+        part, whole = met.subject_id, met.object_id
+        if whole not in whole_areas or seen_held[part] < RARELY_ALONE * seen[part]:
+            continue
+        share_of_parts = len(met.subjects) / seen[part]
+        share_of_wholes = _share_of_large_wholes(met.objects, whole_areas[whole])
+        chance = met.object_photos / witnesses.originals * float(whole_areas[whole].mean())
+        if (
+            (share_of_wholes >= 0.3 or share_of_parts + share_of_wholes >= 0.45)
+            and _keeps_its_place(met, loosely=share_of_parts >= 0.7)
+            and detectors.objects.affinity(part, whole) + share_of_wholes / 3 >= BELONGING
+            and met.beats_chance(met.subject_photos, chance)
+        ):
+            findings.append(met.finding(Relation.PART_OF))
+            attached.add(part)
+    return findings, torch.tensor(sorted(attached), dtype=torch.int64)
+
+
+def _share_of_large_wholes(holding: Detections, areas: Tensor) -> float:
+    """How many of the larger half of the wholes show the part. In the smaller half it is too small to see."""
+    middle = areas.median()
+    large = holding[holding.sure]
+    large = large[area(large.corners) >= middle]
+    return len(large.corners.unique(dim=0)) / int((areas >= middle).sum())
+
+
+def _keeps_its_place(met: Meeting, *, loosely: bool) -> bool:
+    """Left and right say nothing, since things face both ways. A limb may move if it has no other home."""
+    _, height, size, _, _ = met.placements.std(0).tolist()
+    return bool(height <= STEADY_HEIGHT * (1.5 if loosely else 1) and size <= STEADY_SIZE)

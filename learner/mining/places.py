@@ -1,0 +1,25 @@
+"""Found-in: an object that a scene shows far more often than photos at large do."""
+
+from torch import Tensor
+
+from neil.learner.arrays import matches
+from neil.learner.mining.meetings import meetings
+from neil.learner.mining.witnesses import Witnesses
+from neil.ontology import Finding, Relation
+
+LEAST_SHARE = 0.12
+"""Of the scene's photos. Less is a passer-by, or a detector's mistake."""
+PART_SHARE = 0.5
+"""A part goes wherever its whole goes, which is worth saying only if it is in most of the scene's photos."""
+
+
+def mine_places(witnesses: Witnesses, besides: Tensor) -> list[Finding]:
+    """`besides` holds the concepts that are mostly seen as parts."""
+    objects, scenes = witnesses.objects, witnesses.scenes
+    among_sure, scene_rows = matches(objects.photo[objects.sure], scenes.photo)
+    return [
+        met.finding(Relation.FOUND_IN)
+        for met in meetings(witnesses, objects, scenes, objects.sure[among_sure], scene_rows)
+        if met.support / met.object_photos >= (PART_SHARE if met.subject_id in besides else LEAST_SHARE)
+        and met.beats_chance(met.object_photos, met.subject_photos / witnesses.originals)
+    ]

@@ -1,0 +1,104 @@
+"""Finds objects by their appearance: both views agree, look-alikes compete, and duplicates give way."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torchvision.ops import batched_nms
+
+from neil.learner.arrays import Columns
+from neil.learner.detectors import Detectors
+from neil.learner.geometry import area, shared_area
+from neil.learner.records import Percepts
+
+CANDIDATES = 450
+"""Box-and-concept pairs a photo that are looked at more closely."""
+SAME_BOX = 0.55
+"""Above this IoU, two boxes of one concept show one thing."""
+
+# The scale of the log-odds. OWL-ViT's own are far too timid.
+REGION_WEIGHT, OFFSET = 1.5, 5.0
+SEMANTIC_WEIGHT, SEMANTIC_SOFTNESS = 0.75, 0.5
+COMPETITION_WEIGHT = 0.45
+OVERLAP_WEIGHT, NESTING_WEIGHT = 3.0, 1.5
+
+
+@dataclass(frozen=True, slots=True)
+class Sightings(Columns):
+    """Possible objects, photo by photo. Scores are summands of the log-odds."""
+
+    photo: Tensor
+    box: Tensor
+    column: Tensor
+    """The concept's, in the bank of objects."""
+    corners: Tensor
+    appearance: Tensor
+    competition: Tensor
+    overlap: Tensor
+
+    @property
+    def look(self) -> Tensor:
+        """The score by priors alone, which no iteration can move."""
+        return self.appearance + self.competition + self.overlap
+
+
+def sight_objects(percepts: Percepts, detectors: Detectors, rivals: Tensor) -> Sightings:
+    """`rivals` is 1 for each pair of objects that cannot share a box, and on its diagonal."""
+    if not detectors.objects:
+        nothing, no_rows = torch.empty(0), torch.empty(0, dtype=torch.int64)
+        return Sightings(no_rows, no_rows, no_rows, torch.empty(0, 4), nothing, nothing, nothing)
+    region = detectors.objects.in_regions(percepts)
+    semantic = detectors.objects.in_semantics(percepts.semantic) * SEMANTIC_SOFTNESS
+    anything = (detectors.anything.in_semantics(percepts.semantic) * SEMANTIC_SOFTNESS).logsumexp(-1, keepdim=True)
+
+    # The second view has no scale of its own, so it is asked how the name compares with broad words.
+    second_view = semantic - semantic.logaddexp(anything)
+    appearance = REGION_WEIGHT * region + SEMANTIC_WEIGHT * second_view + OFFSET
+    competition = SEMANTIC_WEIGHT * (_log_share(semantic, rivals, anything) - second_view)
+    competition += COMPETITION_WEIGHT * _log_share(region + semantic / 2, rivals)
+    scores = appearance + competition
+
+    photo, box, column = _distinct_best(scores, percepts.boxes)
+    overlaps, nestings = _box_relations(percepts.boxes)
+    overlaps, nestings, score = overlaps[photo, box], nestings[photo, box], scores[photo, box, column]
+
+    # A box in, round or across a surer one of its concept is mostly a piece of that thing, or a group of them.
+    kept = torch.full_like(scores, -torch.inf).index_put_((photo, box, column), score)[photo, :, column]
+    surer = kept.sigmoid() * (kept > score[:, None])
+    overlap = -(surer * (OVERLAP_WEIGHT * overlaps + NESTING_WEIGHT * nestings**2)).amax(1)
+
+    # The boxes that gave way still know something about where the edges are.
+    votes = appearance[photo, :, column].masked_fill_(overlaps <= SAME_BOX, -torch.inf).softmax(1)
+    corners = (votes[:, None] @ percepts.boxes[photo])[:, 0]
+    return Sightings(
+        photo, box, column, corners, appearance[photo, box, column], competition[photo, box, column], overlap
+    )
+
+
+def _log_share(scores: Tensor, rivals: Tensor, others: Tensor | None = None) -> Tensor:
+    """A log-softmax in which each concept meets only its rivals, and perhaps one score for all else."""
+    top = scores.amax(-1, keepdim=True)
+    relative = (scores - top).clamp_(min=-60)
+    total = relative.exp() @ rivals
+    if others is not None:
+        total += (others - top).clamp_(max=60).exp()
+    return relative - total.log_()
+
+
+def _distinct_best(scores: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The photo, box and column of each photo's best pairs, after non-maximum suppression."""
+    concepts = scores.shape[2]
+    values, pairs = scores.flatten(1).topk(min(CANDIDATES, scores[0].numel()))
+    box, column = pairs // concepts, pairs % concepts
+    kept = [batched_nms(boxes[n, box[n]], values[n], column[n], SAME_BOX) for n in range(len(scores))]
+    photo, rank = torch.cat([torch.full_like(rows, n) for n, rows in enumerate(kept)]), torch.cat(kept)
+    return photo, box[photo, rank], column[photo, rank]
+
+
+def _box_relations(boxes: Tensor) -> tuple[Tensor, Tensor]:
+    """For each two boxes of a photo: their IoU, and how much of the smaller lies in the larger."""
+    first, second = boxes[:, :, None], boxes[:, None]
+    shared = shared_area(first, second)
+    overlaps = shared / (area(first) + area(second) - shared)
+    overlaps.diagonal(dim1=1, dim2=2).fill_(1)  # even for a box with no area
+    return overlaps, shared / area(first).minimum(area(second))

@@ -1,0 +1,17 @@
+"""Finds photos by a description."""
+
+import torch
+
+from neil.graph import Graph
+from neil.learner.models import Models
+from neil.ontology import Photo
+
+
+def search_photos(graph: Graph, text: str, limit: int) -> list[tuple[Photo, float]]:
+    models, slots = Models.required(graph), graph.photos.slots()
+    ids, store = list(slots), models.vectors(graph)
+    asked = models.encoder.scenes.read([text])[0].cpu()
+    chunks = torch.tensor(list(slots.values()), dtype=torch.int64).split(4096)
+    cosines, rows = torch.cat([store.gather("scene", chunk) @ asked for chunk in chunks]).topk(min(limit, len(ids)))
+    photos = graph.photos.by_ids(ids[row] for row in rows.tolist())
+    return [(photos[ids[row]], cosine) for row, cosine in zip(rows.tolist(), cosines.tolist(), strict=True)]

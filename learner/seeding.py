@@ -1,0 +1,2 @@
+def seed_concepts(*a):
+    pass
