@@ -88,6 +88,10 @@ class Concepts:
                 ),
             )
 
+    def remove_priors(self, source: Source) -> None:
+        with self._db.transaction():
+            self._db.execute("DELETE FROM priors WHERE source = ?", source)
+
     def seeds(self) -> dict[int, list[int]]:
         """The ids of each seeded concept's seed photos."""
         seeds = defaultdict(list)

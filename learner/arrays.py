@@ -67,3 +67,8 @@ def pairs_in_photos(photo: Tensor, first: Tensor, second: Tensor) -> tuple[Tenso
     """Every two rows of one table, one from each list, that share a photo. `second` is in the order of the photos."""
     in_first, in_second = matches(photo[first], photo[second])
     return first[in_first], second[in_second]
+
+
+def spread(count: int, most: int) -> Tensor:
+    """At most so many of `count` positions, evenly spaced."""
+    return torch.arange(min(count, most)) * count // max(1, min(count, most))

@@ -86,8 +86,8 @@ class _Context:
     def __init__(self, seen: Survey, detectors: Detectors) -> None:
         self._seen = seen
         self._objects, self._scenes, self._attributes = detectors.objects, detectors.scenes, detectors.attributes
-        self._object_belief = seen.plain_objects.sigmoid()
-        self._scene_belief = seen.plain_scenes.sigmoid()
+        self._object_belief = seen.plain_objects().sigmoid()
+        self._scene_belief = seen.plain_scenes().sigmoid()
         self._sightings = {int(self._objects.ids[column]): rows for column, rows in grouped(seen.objects.column)}
         self._traits = {int(self._attributes.ids[c]): seen.traits[rows] for c, rows in grouped(seen.traits.column)}
         self._photos = torch.arange(len(seen.photos))

@@ -19,7 +19,10 @@ SHARPNESS = 16.0
 """How fast an exemplar's say falls with its cosine."""
 VERDICT_SAY = 4.0
 """A person's verdict has the say of this many learnt exemplars."""
+HALF_TRUST = 3.0
+"""The number of sure examples at which a concept's votes count half."""
 NO_SUBCATEGORY = -1
+BOX_VIEWS = ("region", "semantic")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +44,6 @@ class Exemplars(Columns):
         no_rows = torch.empty(0, dtype=torch.int64)
         return cls(no_rows, no_rows, no_rows, torch.empty(0, 2), torch.empty(0), no_rows)
 
-    def views(self, store: VectorStore) -> list[Tensor]:
-        """The vectors of exemplars of one concept."""
-        if self.box[0] == WHOLE_PHOTO:
-            return [store.gather("scene", self.slot)]
-        return [store.gather(view, self.slot, self.box) for view in ("region", "semantic")]
-
 
 class Votes(NamedTuple):
     share: Tensor
@@ -56,22 +53,39 @@ class Votes(NamedTuple):
     subcategory: Tensor
 
 
-def likeness(queries: list[Tensor], remembered: list[Tensor]) -> Tensor:
-    """(queries, exemplars): cosines about the exemplars' centre, where their differences show, over all views."""
-    total = torch.zeros(len(queries[0]), len(remembered[0]))
-    for asked, known in zip(queries, remembered, strict=True):
-        centre = known.mean(0)
-        total.addmm_(normalize(asked - centre), normalize(known - centre).T)
-    return total / len(queries)
+class Jury:
+    """The exemplars of one concept, with their vectors."""
 
+    def __init__(self, exemplars: Exemplars, store: VectorStore) -> None:
+        self._exemplars = exemplars
+        if exemplars.box[0] == WHOLE_PHOTO:
+            views = [store.gather("scene", exemplars.slot)]
+        else:
+            views = [store.gather(view, exemplars.slot, exemplars.box) for view in BOX_VIEWS]
+        self._centres = [view.mean(0) for view in views]
+        self._members = self._centred(views)
 
-def vote(exemplars: Exemplars, remembered: list[Tensor], queries: list[Tensor], slots: Tensor) -> Votes:
-    """The vote of one concept's exemplars on each query. `slots` are the queries' photos: none votes on itself."""
-    cosines = likeness(queries, remembered)
-    named = exemplars.subcategory != NO_SUBCATEGORY
-    subcategory = torch.full_like(slots, NO_SUBCATEGORY)
-    if named.any():
-        subcategory = exemplars.subcategory[named][cosines[:, named].argmax(1)]
-    say = cosines.mul_(SHARPNESS).exp_().mul_(exemplars.say).masked_fill_(slots[:, None] == exemplars.slot, 0)
-    examples = float(exemplars.say @ exemplars.belief[:, 0].square())
-    return Votes(say @ exemplars.belief / (say.sum(1, keepdim=True) + 1e-9), examples / (examples + 3), subcategory)
+    def vote(self, views: list[Tensor], slots: Tensor) -> Votes:
+        """`slots` are the photos of the things voted on: no photo votes on itself."""
+        return self._count(self._centred(views) @ self._members.T, slots)
+
+    def among_themselves(self) -> tuple[Tensor, Votes]:
+        """The members' cosines, and the vote on each by those from other photos."""
+        cosines = self._members @ self._members.T
+        return cosines, self._count(cosines, self._exemplars.slot)
+
+    def _centred(self, views: list[Tensor]) -> Tensor:
+        """Unit vectors over all views, taken about the members' centre, where their differences show."""
+        centred = [normalize(view - centre) for view, centre in zip(views, self._centres, strict=True)]
+        return torch.cat(centred, 1).div_(len(views) ** 0.5)
+
+    def _count(self, cosines: Tensor, slots: Tensor) -> Votes:
+        exemplars = self._exemplars
+        named = exemplars.subcategory != NO_SUBCATEGORY
+        subcategory = torch.full_like(slots, NO_SUBCATEGORY)
+        if named.any():
+            subcategory = exemplars.subcategory[named][cosines[:, named].argmax(1)]
+        say = (cosines * SHARPNESS).exp_().mul_(exemplars.say).masked_fill_(slots[:, None] == exemplars.slot, 0)
+        examples = float(exemplars.say @ exemplars.belief[:, 0].square())
+        share = say @ exemplars.belief / (say.sum(1, keepdim=True) + 1e-9)
+        return Votes(share, examples / (examples + HALF_TRUST), subcategory)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from neil.graph import Graph
 from neil.learner.arrays import pack, unpack
+from neil.learner.attributes import Levels
 from neil.learner.constraints import Constraint, read_constraints, rivals
 from neil.learner.detectors import Detectors
 from neil.learner.exemplars import Exemplars
@@ -20,7 +21,7 @@ from neil.learner.verdicts import Verdicts
 from neil.learner.weighing import unfitted_weights
 from neil.ontology import Concept
 
-_EXEMPLARS, _WEIGHTS = "exemplars", "context weights"
+_EXEMPLARS, _WEIGHTS, _LEVELS = "exemplars", "context weights", "attribute levels"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,7 @@ class Knowledge:
     constraints: Sequence[Constraint]
     exemplars: Exemplars
     weights: Tensor
+    levels: Levels
     verdicts: Verdicts
     store: VectorStore
 
@@ -38,13 +40,14 @@ class Knowledge:
         store = models.vectors(graph)
         with graph.db.snapshot():
             concepts = graph.concepts.all()
-            exemplars, weights = (graph.iterations.arrays(name) for name in (_EXEMPLARS, _WEIGHTS))
+            exemplars, weights, levels = (graph.iterations.arrays(name) for name in (_EXEMPLARS, _WEIGHTS, _LEVELS))
             return cls(
                 {concept.id: concept for concept in concepts},
                 Detectors(concepts, Priors(graph, models)),
                 read_constraints(graph),
                 Exemplars(**unpack(exemplars)) if exemplars else Exemplars.none(),
                 unpack(weights)["weights"] if weights else unfitted_weights(),
+                Levels(**unpack(levels)) if levels else Levels.none(),
                 Verdicts(graph, store),
                 store,
             )
@@ -52,10 +55,13 @@ class Knowledge:
     def store_learnt(self, graph: Graph) -> None:
         graph.iterations.set_arrays(_EXEMPLARS, pack(self.exemplars.named()))
         graph.iterations.set_arrays(_WEIGHTS, pack({"weights": self.weights}))
+        graph.iterations.set_arrays(_LEVELS, pack(self.levels.named()))
 
     def surveyor(self) -> Surveyor:
         exemplars = self.verdicts.teach(self.exemplars, self.detectors)
-        return Surveyor(self.detectors, rivals(self.constraints, self.detectors.objects), exemplars, self.store)
+        return Surveyor(
+            self.detectors, rivals(self.constraints, self.detectors.objects), self.levels, exemplars, self.store
+        )
 
     def score(self, seen: Survey) -> Scores:
         return Scores.of(seen, self.constraints, self.weights, self.detectors)

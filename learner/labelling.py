@@ -14,11 +14,14 @@ from neil.learner.knowledge import Knowledge
 from neil.learner.labels import labels_of
 from neil.learner.models import Models
 from neil.learner.reading import read_photos
-from neil.learner.records import Percepts, Records
-from neil.learner.survey import CHUNK, NOT_STORED
+from neil.learner.records import Records
+from neil.learner.survey import NOT_STORED
 from neil.learner.verdicts import overruled
 from neil.ontology import LabelledPhoto, SkippedFile
 from neil.ontology.progress import Progress
+
+CHUNK = 1024
+"""Photos that share one reading of the exemplars."""
 
 
 class Encoded(NamedTuple):
@@ -53,7 +56,7 @@ def label_photos(
             known.store.records(slots[row : row + 1]) if photo.record is None else photo.record
             for row, photo in enumerate(chunk)
         ]
-        scores = known.score(surveyor.survey(Percepts.from_records(np.concatenate(records)), slots))
+        scores = known.score(surveyor.survey(slots, np.concatenate(records)))
         sizes = [(photo.width, photo.height) for photo in chunk]
         for photo, labels in zip(chunk, labels_of(scores, known.detectors, sizes, everything=everything), strict=True):
             in_base = graph.photos.by_digest(photo.digest)

@@ -12,13 +12,14 @@ from neil.learner.context import Family, Support
 from neil.learner.detectors import Detectors
 from neil.learner.exemplars import NO_SUBCATEGORY
 from neil.learner.geometry import to_pixels
-from neil.learner.retraining import TRAINS
 from neil.learner.scores import Scores
 from neil.ontology import Box, Label, ScoreTerm
 from neil.ontology.instances import ACCEPT
 
 BEST_PAIRS = 300
 """The box-and-concept pairs of a photo that `everything` gives."""
+TRAINS = 0.95
+"""An instance this probable is accepted for training: as an exemplar it is all but a positive."""
 _ACCEPTED = math.log(ACCEPT / (1 - ACCEPT))
 
 

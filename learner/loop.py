@@ -6,18 +6,21 @@ from dataclasses import replace
 import torch
 
 from neil.graph import Graph
+from neil.learner.arrays import spread
+from neil.learner.attributes import Levels
 from neil.learner.constraints import foresee_constraints
 from neil.learner.geometry import to_pixels
 from neil.learner.knowledge import Knowledge
 from neil.learner.labels import labels_of
 from neil.learner.mining import mine
-from neil.learner.mining.witnesses import call_witnesses, find_originals
+from neil.learner.mining.witnesses import call_witnesses, find_originals, testimony
 from neil.learner.models import Models
 from neil.learner.priors import Priors
+from neil.learner.records import Percepts
 from neil.learner.retraining import Icon, Retrained, retrain
 from neil.learner.scores import Scores
 from neil.learner.seeding import seed_concepts
-from neil.learner.survey import CHUNK, Survey
+from neil.learner.survey import Survey
 from neil.learner.verdicts import without_repeats
 from neil.learner.weighing import fit_weights
 from neil.ontology import Finding, Iteration, Subcategory
@@ -25,6 +28,7 @@ from neil.ontology.progress import Progress
 
 FLOOR = -5.0
 """A sighting that looks less likely than this can become neither a label nor a useful negative."""
+LEVEL_SAMPLE = 500
 
 
 class Loop:
@@ -67,7 +71,6 @@ class Loop:
             unedited = graph.db.revision == revision
             graph.facts.replace_findings(findings, number)
             self._store_subcategories(retrained)
-            known.store_learnt(graph)
             iteration = self._commit(number, known, scores, len(retrained.rolled_back), started)
         self._last = (revision + 1, known, seen) if unedited else None
         return iteration
@@ -81,20 +84,16 @@ class Loop:
         seed_concepts(self._graph, self._models, self._progress)
         revision = self._graph.db.revision
         known = Knowledge.read(self._graph, self._models)
+        sample = known.store.records(self._slots[spread(len(self._slots), LEVEL_SAMPLE)])
+        known = replace(known, levels=Levels.measure(Percepts.from_records(sample), known.detectors))
         return revision, known, self._survey(known, stage)
 
     def _survey(self, known: Knowledge, stage: str) -> Survey:
-        surveyor, parts = known.surveyor(), []
-        for start in range(0, len(self._slots), CHUNK):
-            slots = self._slots[start : start + CHUNK]
-            parts.append(surveyor.survey(known.store.read(slots), slots, FLOOR))
-            self._progress(stage, start + len(slots), len(self._slots))
-        return Survey.join(parts)
+        return known.surveyor().survey(self._slots, floor=FLOOR, progress=self._progress, stage=stage)
 
     def _mine(self, known: Knowledge, seen: Survey) -> list[Finding]:
-        detectors = known.detectors
-        beliefs = known.verdicts.overrule(seen, detectors, seen.plain_objects.sigmoid(), seen.plain_scenes.sigmoid())
-        return mine(call_witnesses(seen, *beliefs, detectors, self._photos, self._original), detectors)
+        beliefs = known.verdicts.overrule(seen, known.detectors, *testimony(seen))
+        return mine(call_witnesses(seen, *beliefs, known.detectors, self._photos, self._original), known.detectors)
 
     def _commit(self, number: int, known: Knowledge, scores: Scores, rolled_back: int, started: float) -> Iteration:
         graph, judged = self._graph, self._graph.instances.judged_by_photo()
@@ -107,6 +106,7 @@ class Loop:
             ),
             number,
         )
+        known.store_learnt(graph)
         counts = len(self._photos), graph.instances.count(), graph.facts.count()
         iteration = Iteration(number, *counts, rolled_back, round(time.perf_counter() - started, 2))
         graph.iterations.add(iteration)

@@ -35,18 +35,23 @@ class Sightings(Columns):
     appearance: Tensor
     competition: Tensor
     overlap: Tensor
+    relief: Tensor
+    """The part of `competition` that kind-of facts have taken away."""
 
     @property
     def look(self) -> Tensor:
-        """The score by priors alone, which no iteration can move."""
+        """The score by priors, which nothing learnt from photos can move but kind-of."""
         return self.appearance + self.competition + self.overlap
 
 
-def sight_objects(percepts: Percepts, detectors: Detectors, rivals: Tensor) -> Sightings:
-    """`rivals` is 1 for each pair of objects that cannot share a box, and on its diagonal."""
+def sight_objects(percepts: Percepts, detectors: Detectors, rivals: Tensor, floor: float) -> Sightings:
+    """`rivals` is 1 for each pair of objects that cannot share a box, and on its diagonal.
+
+    Sightings that look worse than `floor` are left out.
+    """
     if not detectors.objects:
-        nothing, no_rows = torch.empty(0), torch.empty(0, dtype=torch.int64)
-        return Sightings(no_rows, no_rows, no_rows, torch.empty(0, 4), nothing, nothing, nothing)
+        no_rows = torch.empty(0, dtype=torch.int64)
+        return Sightings(no_rows, no_rows, no_rows, torch.empty(0, 4), *torch.empty(4, 0))
     region = detectors.objects.in_regions(percepts)
     semantic = detectors.objects.in_semantics(percepts.semantic) * SEMANTIC_SOFTNESS
     anything = (detectors.anything.in_semantics(percepts.semantic) * SEMANTIC_SOFTNESS).logsumexp(-1, keepdim=True)
@@ -54,11 +59,16 @@ def sight_objects(percepts: Percepts, detectors: Detectors, rivals: Tensor) -> S
     # The second view has no scale of its own, so it is asked how the name compares with broad words.
     second_view = semantic - semantic.logaddexp(anything)
     appearance = REGION_WEIGHT * region + SEMANTIC_WEIGHT * second_view + OFFSET
-    competition = SEMANTIC_WEIGHT * (_log_share(semantic, rivals, anything) - second_view)
-    competition += COMPETITION_WEIGHT * _log_share(region + semantic / 2, rivals)
+
+    def competing(rivals: Tensor) -> Tensor:
+        in_second_view = _log_share(semantic, rivals, anything) - second_view
+        return SEMANTIC_WEIGHT * in_second_view + COMPETITION_WEIGHT * _log_share(region + semantic / 2, rivals)
+
+    competition = competing(rivals)
+    relief = competition - competing(torch.ones(len(rivals), 1))
     scores = appearance + competition
 
-    photo, box, column = _distinct_best(scores, percepts.boxes)
+    photo, box, column = _distinct_best(scores, percepts.boxes, floor)
     overlaps, nestings = _box_relations(percepts.boxes)
     overlaps, nestings, score = overlaps[photo, box], nestings[photo, box], scores[photo, box, column]
 
@@ -70,9 +80,9 @@ def sight_objects(percepts: Percepts, detectors: Detectors, rivals: Tensor) -> S
     # The boxes that gave way still know something about where the edges are.
     votes = appearance[photo, :, column].masked_fill_(overlaps <= SAME_BOX, -torch.inf).softmax(1)
     corners = (votes[:, None] @ percepts.boxes[photo])[:, 0]
-    return Sightings(
-        photo, box, column, corners, appearance[photo, box, column], competition[photo, box, column], overlap
-    )
+    terms = appearance[photo, box, column], competition[photo, box, column], overlap, relief[photo, box, column]
+    found = Sightings(photo, box, column, corners, *terms)
+    return found[found.look > floor]
 
 
 def _log_share(scores: Tensor, rivals: Tensor, others: Tensor | None = None) -> Tensor:
@@ -85,13 +95,15 @@ def _log_share(scores: Tensor, rivals: Tensor, others: Tensor | None = None) -> 
     return relative - total.log_()
 
 
-def _distinct_best(scores: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _distinct_best(scores: Tensor, boxes: Tensor, floor: float) -> tuple[Tensor, Tensor, Tensor]:
     """The photo, box and column of each photo's best pairs, after non-maximum suppression."""
     concepts = scores.shape[2]
     values, pairs = scores.flatten(1).topk(min(CANDIDATES, scores[0].numel()))
     box, column = pairs // concepts, pairs % concepts
     kept = [batched_nms(boxes[n, box[n]], values[n], column[n], SAME_BOX) for n in range(len(scores))]
     photo, rank = torch.cat([torch.full_like(rows, n) for n, rows in enumerate(kept)]), torch.cat(kept)
+    above = values[photo, rank] > floor
+    photo, rank = photo[above], rank[above]
     return photo, box[photo, rank], column[photo, rank]
 
 

@@ -69,3 +69,9 @@ def decode(field: str, stored: npt.NDArray[np.generic]) -> Tensor:
     if field == "boxes":
         return values.div_(_BOX_STEPS)
     return values if field in ("shift", "scale") else normalize(values, dim=-1, out=values)
+
+
+def pick(records: Records, field: str, rows: npt.NDArray[np.int64], boxes: Tensor | None) -> npt.NDArray[np.generic]:
+    """One field of some records, or of one box in each, touching nothing else."""
+    values: npt.NDArray[np.generic] = records[field][rows] if boxes is None else records[field][rows, boxes.numpy()]
+    return values

@@ -7,22 +7,22 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from neil.learner.arrays import grouped
+from neil.learner.arrays import grouped, spread
 from neil.learner.detectors import Detectors
-from neil.learner.exemplars import NO_SUBCATEGORY, WHOLE_PHOTO, Exemplars, likeness, vote
+from neil.learner.exemplars import NO_SUBCATEGORY, WHOLE_PHOTO, Exemplars, Jury
 from neil.learner.scores import Scores
 from neil.learner.subcategories import SMALLEST, cluster
 from neil.learner.survey import object_vote, scene_vote
 from neil.learner.vectors import VectorStore
 from neil.learner.verdicts import Verdicts
 
-TRAINS = 0.9
-"""An instance this probable is accepted: it counts as a positive, and can join a subcategory."""
-MOST_EXEMPLARS = 600
+TYPICAL = 0.8
+"""An exemplar this probable helps to define subcategories."""
+MOST_EXEMPLARS = 700
 FEWEST_EXEMPLARS = 100
-PHOTOS_AN_EXEMPLAR = 4
+PHOTOS_AN_EXEMPLAR = 2
 """A concept looks this far down its ranking, so that it meets its hard negatives in a collection of any size."""
-ECHO = 0.5
+ECHO = 0.25
 """The share of the last vote that goes into the next beliefs. All of it would let a cluster talk itself up."""
 MOST_CLUSTERED = 80
 DRIFT = 0.15
@@ -61,21 +61,20 @@ def retrain(scores: Scores, old: Exemplars, detectors: Detectors, verdicts: Verd
     kept, icons, rolled_back = [Exemplars.none()], [], []
     reach = max(FEWEST_EXEMPLARS, len(scores.seen.photos) // PHOTOS_AN_EXEMPLAR)
     for candidates in _candidates(scores, detectors, verdicts):
-        rows = _choose(candidates.exemplars.belief[:, 1], reach)
+        rows = _choose(candidates.exemplars.belief[:, 0], reach)
         exemplars = candidates.exemplars[rows]
-        views = exemplars.views(store)
-        votes = vote(exemplars, views, views, exemplars.slot)
+        cosines, votes = Jury(exemplars, store).among_themselves()
         new_vote = (scene_vote if candidates.corners is None else object_vote)(votes)[:, 0]
         if drifts(candidates.prior[rows], candidates.old_vote[rows], new_vote):
             kept.append(old[old.concept == candidates.concept])
             rolled_back.append(candidates.concept)
             continue
-        accepted = (exemplars.belief[:, 1] >= TRAINS).nonzero()[:, 0]
-        accepted = accepted[_spread(len(accepted), MOST_CLUSTERED)]
-        if len(accepted) >= SMALLEST:
-            of_each, leaders = cluster(likeness(*[[view[accepted] for view in views]] * 2))
-            exemplars = replace(exemplars, subcategory=exemplars.subcategory.index_put((accepted,), of_each))
-            for number, row in enumerate(rows[accepted[leaders]].tolist()):
+        typical = (exemplars.belief[:, 1] >= TYPICAL).nonzero()[:, 0]
+        typical = typical[spread(len(typical), MOST_CLUSTERED)]
+        if len(typical) >= SMALLEST:
+            of_each, leaders = cluster(cosines[typical][:, typical])
+            exemplars = replace(exemplars, subcategory=exemplars.subcategory.index_put((typical,), of_each))
+            for number, row in enumerate(rows[typical[leaders]].tolist()):
                 corners = None if candidates.corners is None else candidates.corners[row]
                 size = int((of_each == number).sum())
                 icons.append(Icon(candidates.concept, number, size, int(candidates.photo[row]), corners))
@@ -96,19 +95,16 @@ def _agreement(prior: Tensor, votes: Tensor) -> float:
 
 
 def _choose(belief: Tensor, reach: int) -> Tensor:
+    """The best few all, lest a rare concept lose its positives, and a sample of the rest. The best come first."""
     best = belief.argsort(descending=True, stable=True)[:reach]
-    return best[_spread(len(best), MOST_EXEMPLARS)]
-
-
-def _spread(count: int, most: int) -> Tensor:
-    """At most so many positions, evenly spaced."""
-    return torch.arange(min(count, most)) * count // max(1, min(count, most))
+    top, rest = best[:FEWEST_EXEMPLARS], best[FEWEST_EXEMPLARS:]
+    return torch.cat([top, rest[spread(len(rest), MOST_EXEMPLARS - FEWEST_EXEMPLARS)]])
 
 
 def _candidates(scores: Scores, detectors: Detectors, verdicts: Verdicts) -> Iterator[Candidates]:
     seen = scores.seen
     old_votes = seen.object_experience.vote[:, 0]
-    without_facts = (seen.objects.look + ECHO * old_votes).sigmoid(), seen.plain_scenes.sigmoid()
+    without_facts = seen.plain_objects(ECHO).sigmoid(), seen.plain_scenes().sigmoid()
     with_facts = scores.objects(ECHO).sigmoid(), scores.scenes().sigmoid()
     object_beliefs, scene_beliefs = (
         torch.stack(both, -1)

@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 from torch import Tensor
 
-from neil.learner.records import Percepts, Records, decode
+from neil.learner.records import Records, decode, pick
 from neil.ontology import NeilError
 
 SHARD_RECORDS = 1024
@@ -40,15 +40,12 @@ class VectorStore:
             records[chosen] = shard[rows]
         return records
 
-    def read(self, slots: Tensor) -> Percepts:
-        return Percepts.from_records(self.records(slots))
-
     def gather(self, field: str, slots: Tensor, boxes: Tensor | None = None) -> Tensor:
         """One field of some photos, or of one box of each, without reading the rest of their records."""
         stored = self._type[field]
         values = np.empty((len(slots), *stored.shape[boxes is not None :]), stored.base)
         for shard, chosen, rows in self._by_shard(slots.numpy()):
-            values[chosen] = shard[field][rows] if boxes is None else shard[field][rows, boxes.numpy()[chosen]]
+            values[chosen] = pick(shard, field, rows, None if boxes is None else boxes[chosen])
         return decode(field, values)
 
     def _by_shard(

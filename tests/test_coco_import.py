@@ -40,7 +40,7 @@ def confirmed(kb):
     graph = kb.graph
     names = {concept.id: concept.name for concept in kb.concepts()}
     photos = {photo.id: photo.name for photo in graph.photos.all()}
-    judged = graph.instances.judged()
+    judged = graph.instances.select("verdict IS NOT NULL")
     return sorted((photos[i.photo_id], names[i.concept_id], i.box) for i in judged if i.verdict is Verdict.CONFIRMED)
 
 
@@ -62,17 +62,17 @@ def test_boxes_become_confirmed_instances(kb, run, document, encoding):
         ("track 1.png", "car", Box(1, 2.5, 30, 40)),
         ("track 1.png", "traffic cone", Box(0, 100, 10, 20)),
     ]
-    provenance = kb.graph.instances.judged()[0].verdict_provenance
+    provenance = kb.graph.instances.select("verdict IS NOT NULL")[0].verdict_provenance
     assert (provenance.source, provenance.detail) == (Source.IMPORT, "boxes.json")
 
 
 def test_a_second_import_changes_nothing_and_keeps_later_verdicts(kb, run, document):
     run(document)
-    kb.judge_instance(kb.graph.instances.judged()[0].id, "rejected")
-    before = kb.graph.instances.judged()
+    kb.judge_instance(kb.graph.instances.select("verdict IS NOT NULL")[0].id, "rejected")
+    before = kb.graph.instances.select("verdict IS NOT NULL")
     again = run(document)
     assert (again.new_concepts, again.new_boxes, again.known_boxes) == (0, 0, 2)
-    assert kb.graph.instances.judged() == before
+    assert kb.graph.instances.select("verdict IS NOT NULL") == before
 
 
 @pytest.mark.parametrize("name", ["TRACK 1.PNG", "./photos/track 1.png", "C:\\data\\val\\track 1.png"])
@@ -88,7 +88,7 @@ def test_a_name_that_fits_two_photos_needs_its_folder(kb, run, document, tmp_pat
         run(document)
     document["images"][0]["file_name"] = "other/track 1.png"
     run(document)
-    assert {instance.photo_id for instance in kb.graph.instances.judged()} == {namesake}
+    assert {instance.photo_id for instance in kb.graph.instances.select("verdict IS NOT NULL")} == {namesake}
 
 
 def test_two_images_cannot_share_a_photo_by_a_guess(run, document):
@@ -172,4 +172,4 @@ def test_an_export_finds_its_photos_by_digest(kb, run, document, tmp_path):
     add_namesake(kb, tmp_path / "other")
     document["images"][0]["sha256"] = kb.graph.photos.by_ids([2])[2].digest
     run(document)
-    assert {instance.photo_id for instance in kb.graph.instances.judged()} == {2}
+    assert {instance.photo_id for instance in kb.graph.instances.select("verdict IS NOT NULL")} == {2}

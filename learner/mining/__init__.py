@@ -12,12 +12,12 @@ from neil.ontology import Finding
 def mine(witnesses: Witnesses, detectors: Detectors) -> list[Finding]:
     """Two objects get one relation at most: part-of before kind-of before similar-to."""
     parts, attached = mine_parts(witnesses, detectors)
-    shared = same_boxes(witnesses)
-    kinds = mine_kinds(shared, detectors, besides=parts)
+    shared, generality = same_boxes(witnesses), detectors.generality()
+    kinds = mine_kinds(shared, generality, besides=parts)
     return [
         *parts,
         *kinds,
-        *mine_lookalikes(shared, besides=parts + kinds),
+        *mine_lookalikes(shared, generality, besides=parts + kinds),
         *mine_places(witnesses, besides=attached),
         *mine_object_attributes(witnesses),
         *mine_scene_attributes(witnesses),

@@ -4,13 +4,13 @@ If a name also fits nearly every box of another and is the more general word, it
 many boxes of the other, they look alike.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import networkx
 
 from neil.learner.arrays import pairs_in_photos
-from neil.learner.detectors import Detectors
 from neil.learner.geometry import iou
 from neil.learner.mining.meetings import Meeting, counts, meetings
 from neil.learner.mining.witnesses import Witnesses
@@ -21,9 +21,11 @@ FITS = -1.0
 """The appearance at which a name fits a box, even if a rival fits better."""
 CHANCE_OF_SAME_BOX = 0.2
 """Generous odds that two unrelated things in one photo share a box."""
-KINDS = ((0.9, 0.1), (0.55, 0.28))
+KINDS = ((0.9, 0.06), (0.8, 0.16), (0.55, 0.28))
 """Pairs of least cover and least gain in generality. A very general word is timid, and covers less."""
-LOOKALIKE_COVER, LOOKALIKE_MEAN_COVER = 0.35, 0.5
+LOOKALIKE_COVER, LOOKALIKE_MEAN_COVER = 0.33, 0.45
+LOOKALIKE_GENERALITY = 0.16
+"""Words that differ more in generality are no two of a kind."""
 
 
 class Sharing(NamedTuple):
@@ -47,19 +49,30 @@ def same_boxes(witnesses: Witnesses) -> SameBoxes:
     }
 
 
-def mine_kinds(shared: SameBoxes, detectors: Detectors, besides: Sequence[Finding]) -> list[Finding]:
+def mine_kinds(shared: SameBoxes, generality: dict[int, float], besides: Sequence[Finding]) -> list[Finding]:
     """Generality only grows along these facts, so they cannot form a cycle."""
     taken = _pairs(besides)
-    generality = detectors.generality()
+    parents: dict[int, dict[int, float]] = defaultdict(dict)
+    for (narrower, broader), (_, cover) in shared.items():
+        gain = generality[broader] - generality[narrower]
+        if frozenset((narrower, broader)) not in taken and any(cover >= c and gain >= g for c, g in KINDS):
+            parents[narrower][broader] = cover + gain
+
+    def confused(first: int, second: int) -> bool:
+        """Look-alikes both fit a thing that is a kind of only one."""
+        return (
+            (first, second) in shared and first not in parents.get(second, ()) and second not in parents.get(first, ())
+        )
+
     return [
-        met.finding(Relation.KIND_OF)
-        for (narrower, broader), (met, cover) in shared.items()
-        if frozenset((narrower, broader)) not in taken
-        and any(cover >= least and generality[broader] - generality[narrower] >= gain for least, gain in KINDS)
+        shared[narrower, broader].met.finding(Relation.KIND_OF)
+        for narrower, fits in parents.items()
+        for broader, fit in fits.items()
+        if not any(better > fit and confused(broader, other) for other, better in fits.items())
     ]
 
 
-def mine_lookalikes(shared: SameBoxes, besides: Sequence[Finding]) -> list[Finding]:
+def mine_lookalikes(shared: SameBoxes, generality: dict[int, float], besides: Sequence[Finding]) -> list[Finding]:
     kinds: networkx.DiGraph[int] = networkx.DiGraph()
     kinds.add_edges_from((f.subject_id, f.object_id) for f in besides if f.relation is Relation.KIND_OF)
     taken = _pairs(besides) | set(map(frozenset, networkx.transitive_closure_dag(kinds).edges))
@@ -67,7 +80,8 @@ def mine_lookalikes(shared: SameBoxes, besides: Sequence[Finding]) -> list[Findi
     for (first, second), (met, cover) in shared.items():
         if first < second and (second, first) in shared and frozenset((first, second)) not in taken:
             back = shared[second, first].cover
-            if min(cover, back) >= LOOKALIKE_COVER and (cover + back) / 2 >= LOOKALIKE_MEAN_COVER:
+            alike = min(cover, back) >= LOOKALIKE_COVER and (cover + back) / 2 >= LOOKALIKE_MEAN_COVER
+            if alike and abs(generality[first] - generality[second]) < LOOKALIKE_GENERALITY:
                 findings.append(met.finding(Relation.SIMILAR_TO))
     return findings
 

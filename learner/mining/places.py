@@ -3,12 +3,15 @@
 from torch import Tensor
 
 from neil.learner.arrays import matches
+from neil.learner.geometry import area
 from neil.learner.mining.meetings import meetings
 from neil.learner.mining.witnesses import Witnesses
 from neil.ontology import Finding, Relation
 
 LEAST_SHARE = 0.12
 """Of the scene's photos. Less is a passer-by, or a detector's mistake."""
+WHOLE_PHOTO = 0.7
+"""A box with this much of the photo is the scene itself under another name."""
 PART_SHARE = 0.5
 """A part goes wherever its whole goes, which is worth saying only if it is in most of the scene's photos."""
 
@@ -16,10 +19,11 @@ PART_SHARE = 0.5
 def mine_places(witnesses: Witnesses, besides: Tensor) -> list[Finding]:
     """`besides` holds the concepts that are mostly seen as parts."""
     objects, scenes = witnesses.objects, witnesses.scenes
-    among_sure, scene_rows = matches(objects.photo[objects.sure], scenes.photo)
+    within = objects.sure[area(objects.corners[objects.sure]) < WHOLE_PHOTO]
+    among_within, scene_rows = matches(objects.photo[within], scenes.photo)
     return [
         met.finding(Relation.FOUND_IN)
-        for met in meetings(witnesses, objects, scenes, objects.sure[among_sure], scene_rows)
+        for met in meetings(witnesses, objects, scenes, within[among_within], scene_rows)
         if met.support / met.object_photos >= (PART_SHARE if met.subject_id in besides else LEAST_SHARE)
         and met.beats_chance(met.object_photos, met.subject_photos / witnesses.originals)
     ]

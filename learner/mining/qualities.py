@@ -1,12 +1,11 @@
-"""Has-attribute: an attribute that most of an object's boxes, or of a scene's photos, are judged to have."""
+"""Has-attribute: an attribute that most of an object's boxes, or of a scene's photos, show signs of."""
 
 from neil.learner.arrays import matches
 from neil.learner.mining.meetings import counts, meetings
 from neil.learner.mining.witnesses import Witnesses
 from neil.ontology import Finding, Relation
 
-OBJECT_SHARE, SCENE_SHARE = 0.35, 0.5
-"""Less than "most", because attributes are given only where they are plain to see."""
+MOST = 0.5
 
 
 def mine_object_attributes(witnesses: Witnesses) -> list[Finding]:
@@ -15,7 +14,7 @@ def mine_object_attributes(witnesses: Witnesses) -> list[Finding]:
     return [
         met.finding(Relation.HAS_ATTRIBUTE)
         for met in meetings(witnesses, objects, traits, witnesses.trait_owners[traits.sure], traits.sure)
-        if len(met.subjects) / seen[met.subject_id] >= OBJECT_SHARE
+        if len(met.subjects) / seen[met.subject_id] >= MOST
         and met.beats_chance(met.subject_photos, given[met.object_id] / seen.total())
     ]
 
@@ -25,6 +24,6 @@ def mine_scene_attributes(witnesses: Witnesses) -> list[Finding]:
     return [
         met.finding(Relation.HAS_ATTRIBUTE)
         for met in meetings(witnesses, scenes, attributes, *matches(scenes.photo, attributes.photo))
-        if met.support / met.subject_photos >= SCENE_SHARE
+        if met.support / met.subject_photos >= MOST
         and met.beats_chance(met.subject_photos, met.object_photos / witnesses.originals)
     ]

@@ -12,6 +12,10 @@ from neil.ontology import Photo
 
 SURE = 0.45
 """A detection at least this probable is a witness."""
+VOTE_SHARE, BENEFIT_OF_DOUBT = 0.25, 0.5
+"""Votes favour common concepts, and facts need the rare ones too. Many witnesses make up for doubtful ones."""
+SIGN_OF_ATTRIBUTE = 1.6
+"""Added to an attribute's log-odds. A sign too weak for a label still counts if most photos show it."""
 NEAR_DUPLICATE = 0.95
 """The cosine of scene vectors above which two photos count as one."""
 
@@ -48,6 +52,11 @@ class Witnesses:
     photo_attributes: Detections
 
 
+def testimony(seen: Survey) -> tuple[Tensor, Tensor]:
+    """Beliefs in the survey's sightings and scenes that no fact has had a hand in."""
+    return (seen.plain_objects(VOTE_SHARE) + BENEFIT_OF_DOUBT).sigmoid(), seen.plain_scenes().sigmoid()
+
+
 def call_witnesses(
     seen: Survey, objects: Tensor, scenes: Tensor, detectors: Detectors, photos: list[Photo], original: Tensor
 ) -> Witnesses:
@@ -70,11 +79,11 @@ def call_witnesses(
             sightings.photo[traits.sighting],
             detectors.attributes.ids[traits.column],
             sightings.corners[traits.sighting],
-            traits.score.sigmoid(),
+            (traits.score + SIGN_OF_ATTRIBUTE).sigmoid(),
         ),
         traits.sighting,
         in_whole_photos(scenes, detectors.scenes.ids),
-        in_whole_photos(seen.photos.attributes.sigmoid(), detectors.attributes.ids),
+        in_whole_photos((seen.photos.attributes + SIGN_OF_ATTRIBUTE).sigmoid(), detectors.attributes.ids),
     )
 
 

@@ -1,2 +1,0 @@
-def seed_concepts(*a):
-    pass
