@@ -3,7 +3,6 @@
 import hashlib
 import io
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from neil.graph import Graph
@@ -24,7 +23,7 @@ def label_files(
 ) -> Labelling:
     files = find_files(places, graph.folder)
     models = Models.required(graph)
-    known, skipped = _knowledge(graph, models, context), list[SkippedFile]()
+    known, skipped = Knowledge.read(graph, models, with_facts=context), list[SkippedFile]()
     encoded = encode_files(graph, models, files, skipped, progress)
     photos = list(label_photos(graph, known, encoded, everything=everything))
     if not photos:
@@ -41,9 +40,6 @@ def label_content(graph: Graph, content: bytes, name: str, everything: bool, con
     except InvalidInputError as error:
         raise InvalidInputError(f"Cannot read {name or 'the file'}: {error}.") from error
     encoded = encode_picture(models, picture, name, hashlib.sha256(content).hexdigest())
-    return next(label_photos(graph, _knowledge(graph, models, context), [encoded], everything=everything))
-
-
-def _knowledge(graph: Graph, models: Models, context: bool) -> Knowledge:
-    known = Knowledge.read(graph, models)
-    return known if context else replace(known, constraints=[])
+    return next(
+        label_photos(graph, Knowledge.read(graph, models, with_facts=context), [encoded], everything=everything)
+    )

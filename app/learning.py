@@ -67,7 +67,7 @@ def learn(kb: KnowledgeBase, lesson: Lesson, progress: Progress) -> Learnt:
     with _only_learner(graph):
         models = Models.choose(graph, lesson.region_model, lesson.scene_model)
         models.store(graph)
-        every_file = {file.path: file for group in (*seeds.values(), files) for file in group}
+        every_file = {file.path: file for group in (files, *seeds.values()) for file in group}
         intake = take_in(graph, models, list(every_file.values()), progress)
         read = {
             seed: [intake.photo_ids[f.path] for f in group if f.path in intake.photo_ids]

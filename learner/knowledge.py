@@ -36,7 +36,7 @@ class Knowledge:
     store: VectorStore
 
     @classmethod
-    def read(cls, graph: Graph, models: Models) -> Self:
+    def read(cls, graph: Graph, models: Models, *, with_facts: bool = True) -> Self:
         store = models.vectors(graph)
         with graph.db.snapshot():
             concepts = graph.concepts.all()
@@ -44,7 +44,7 @@ class Knowledge:
             return cls(
                 {concept.id: concept for concept in concepts},
                 Detectors(concepts, Priors(graph, models)),
-                read_constraints(graph),
+                read_constraints(graph) if with_facts else [],
                 Exemplars(**unpack(exemplars)) if exemplars else Exemplars.none(),
                 unpack(weights)["weights"] if weights else unfitted_weights(),
                 Levels(**unpack(levels)) if levels else Levels.none(),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn.functional import logsigmoid
 from torchvision.ops import batched_nms
 
 from neil.learner.arrays import Columns
@@ -52,16 +53,14 @@ def sight_objects(percepts: Percepts, detectors: Detectors, rivals: Tensor, floo
     if not detectors.objects:
         no_rows = torch.empty(0, dtype=torch.int64)
         return Sightings(no_rows, no_rows, no_rows, torch.empty(0, 4), *torch.empty(4, 0))
-    region = detectors.objects.in_regions(percepts)
-    semantic = detectors.objects.in_semantics(percepts.semantic) * SEMANTIC_SOFTNESS
-    anything = (detectors.anything.in_semantics(percepts.semantic) * SEMANTIC_SOFTNESS).logsumexp(-1, keepdim=True)
-
-    # The second view has no scale of its own, so it is asked how the name compares with broad words.
-    second_view = semantic - semantic.logaddexp(anything)
-    appearance = REGION_WEIGHT * region + SEMANTIC_WEIGHT * second_view + OFFSET
+    region, semantic = detectors.objects.in_regions(percepts), detectors.objects.in_semantics(percepts.semantic)
+    broad = detectors.anything.in_semantics(percepts.semantic)
+    appearance = appearance_of(region, semantic, broad)
+    semantic, anything = semantic * SEMANTIC_SOFTNESS, _anything(broad)
+    without_rivals = logsigmoid(semantic - anything)
 
     def competing(rivals: Tensor) -> Tensor:
-        in_second_view = _log_share(semantic, rivals, anything) - second_view
+        in_second_view = _log_share(semantic, rivals, anything) - without_rivals
         return SEMANTIC_WEIGHT * in_second_view + COMPETITION_WEIGHT * _log_share(region + semantic / 2, rivals)
 
     competition = competing(rivals)
@@ -83,6 +82,16 @@ def sight_objects(percepts: Percepts, detectors: Detectors, rivals: Tensor, floo
     terms = appearance[photo, box, column], competition[photo, box, column], overlap, relief[photo, box, column]
     found = Sightings(photo, box, column, corners, *terms)
     return found[found.look > floor]
+
+
+def appearance_of(region: Tensor, semantic: Tensor, broad: Tensor) -> Tensor:
+    """Log-odds from both views. The second has no scale of its own, so it is compared with the broad words' scores."""
+    second_view = logsigmoid(semantic * SEMANTIC_SOFTNESS - _anything(broad))
+    return REGION_WEIGHT * region + SEMANTIC_WEIGHT * second_view + OFFSET
+
+
+def _anything(broad: Tensor) -> Tensor:
+    return (broad * SEMANTIC_SOFTNESS).logsumexp(-1, keepdim=True)
 
 
 def _log_share(scores: Tensor, rivals: Tensor, others: Tensor | None = None) -> Tensor:

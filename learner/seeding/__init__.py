@@ -106,7 +106,9 @@ class _Seeder:
         """Each concept's prior, and the number of examples behind it."""
         if not seeded:
             return
-        grown = iter(grow([self._whiten(own)[:, 0] for found in seeded for own in found.windows], self._whitened))
+        seeds = [self._whiten(own)[:, 0] for found in seeded for own in found.windows]
+        # With many windows to choose from, a second round lets an object wander to its neighbours.
+        grown = iter(grow(seeds, self._whitened, rounds=1 if self._kind is Kind.OBJECT else 3))
         for concept, name, windows in seeded:
             rows = []
             for own, (photo, window) in zip(windows, grown, strict=False):

@@ -13,7 +13,7 @@ AGREEING = 0.5
 KEPT = 0.6
 """Seed photos whose best window has less than this share of the best agreement are outliers."""
 MOST_SEEDS = 100
-GROWTH_ROUNDS, MOST_GROWN, GROWTH_BAR = 3, 100, 0.45
+MOST_GROWN, GROWTH_BAR = 30, 0.45
 """A sense grows by the windows that score at least this share of what its own seeds score."""
 
 
@@ -47,10 +47,10 @@ def senses(windows: Tensor) -> list[Tensor]:
     return [(of_each == number).nonzero()[:, 0] for number in range(int(of_each.max()) + 1)]
 
 
-def grow(seeds: list[Tensor], collection: Tensor) -> list[tuple[Tensor, Tensor]]:
+def grow(seeds: list[Tensor], collection: Tensor, rounds: int) -> list[tuple[Tensor, Tensor]]:
     """For each sense, the photos and windows of the collection that join its seeds. Senses compete for a window."""
     directions = torch.stack([normalize(own.sum(0), dim=0) for own in seeds])
-    for _ in range(GROWTH_ROUNDS):
+    for _ in range(rounds):
         scores, winners = (collection @ directions.T).max(-1)
         grown = []
         for sense, own in enumerate(seeds):

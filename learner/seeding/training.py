@@ -10,15 +10,15 @@ import torch
 from torch import Tensor
 
 from neil.learner.attributes import LABEL_BAR, REGION_SPREAD, SEMANTIC_SPREAD
+from neil.learner.objects import appearance_of
 from neil.learner.priors import Senses
 from neil.learner.records import Percepts
 from neil.learner.scenes import NO_SCENE
 from neil.learner.seeding.windows import Whitening
 from neil.ontology import Kind
 
-TYPICAL_REGION, TYPICAL_SEMANTIC, TYPICAL_SCENE = -2.0, 1.5, NO_SCENE + 4
-"""What a typical true instance scores by its name. The semantic score of a box is over the best broad word's."""
-RECOGNISED_REGION = -3.5
+TYPICAL_REGION, TYPICAL_SEMANTIC, TYPICAL_SCENE = -0.9, 1.5, NO_SCENE + 4
+"""What a clear instance scores by its name. The semantic score of a box is over the best broad word's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,8 @@ class Trainer:
     def recognition(self, name: Senses, windows: Percepts) -> Tensor:
         """(photos, windows): positive where the concept's name alone sees it."""
         if self.kind is Kind.OBJECT:
-            return name.in_regions(windows)[..., 0] - RECOGNISED_REGION
+            broad = _in_semantics(self.baseline, windows)
+            return appearance_of(name.in_regions(windows), _in_semantics(name, windows), broad)[..., 0]
         if self.kind is Kind.SCENE:
             return _in_semantics(name, windows)[..., 0] - NO_SCENE
         return (_in_semantics(name, windows) - _in_semantics(self.baseline, windows))[..., 0] - SEMANTIC_SPREAD

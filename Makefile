@@ -1,0 +1,42 @@
+# make run PHOTOS=dir   learn from a folder of photos; without PHOTOS, from scikit-image's samples
+# make test             run the tests
+# make check            run ruff, mypy and the import rules
+# make neo4j            start a Neo4j server on loopback (needs Java 17 and Maven)
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test check neo4j
+
+# The shell reads PHOTOS from the environment, so that any folder name stays one word.
+unexport PHOTOS
+run: export NEIL_PHOTOS := $(value PHOTOS)
+run: $(VENV)/installed-samples
+	@case "$$NEIL_PHOTOS" in \
+	    "") $(BIN)/python tools/copy_samples.py build/samples && $(BIN)/neil learn build/samples --kb build/samples-kb ;; \
+	    "~/"*) $(BIN)/neil learn -- "$$HOME/$${NEIL_PHOTOS#??}" ;; \
+	    *) $(BIN)/neil learn -- "$$NEIL_PHOTOS" ;; \
+	esac
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest
+
+# mypy cannot follow the usual editable install to these folders, so it gets a tree of links to them.
+check: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/typed && mkdir -p build/typed/neil
+	ln -s "$(CURDIR)"/app/* $(foreach folder,api graph learner ontology seeds,"$(CURDIR)/$(folder)") build/typed/neil
+	MYPYPATH=build/typed $(BIN)/mypy
+	PYTHONPATH=build/typed $(BIN)/lint-imports --no-cache
+
+neo4j:
+	tools/neo4j/serve .neo4j
+
+$(VENV)/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)

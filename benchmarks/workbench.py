@@ -1,0 +1,70 @@
+"""Bases for the learning benchmark. Every photo is encoded once, and each experiment starts from a copy."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import torch
+
+from neil import KnowledgeBase
+from neil.api.cli.options import progress_bars
+from neil.graph.database import FILE_NAME
+from neil.learner.files import find_files
+from neil.learner.knowledge import Knowledge
+from neil.learner.labelling import Encoded, label_photos
+from neil.learner.models import Models
+from neil.learner.reading import take_in
+from neil.reports import Labelling
+
+POOL = ("everyday/pool", "scenes/pool", "web")
+
+
+class Workbench:
+    def __init__(self, data: Path, work: Path) -> None:
+        self.data, self.work = data.absolute(), work
+        self._start = KnowledgeBase(work / "start")
+        if not (self._start.exists and self._start.graph.iterations.all()):
+            with progress_bars() as progress:
+                pool = (self.data / folder for folder in POOL)
+                self._start.learn(*pool, vocabulary=data / "vocabulary.csv", iterations=0, progress=progress)
+        self.models = Models.required(self._start.graph)
+
+    def fresh(self, name: str) -> KnowledgeBase:
+        """The standard run at iteration 0."""
+        folder = self.work / name
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        self._start.graph.db.execute("VACUUM INTO ?", str(folder / FILE_NAME))
+        (folder / "vectors").symlink_to(self._start.folder / "vectors")
+        return KnowledgeBase(folder)
+
+    def label(self, kb: KnowledgeBase, photos: str, *, context: bool = True) -> Labelling:
+        """What `neil label --all` gives. The vectors of test photos are kept in a base that learns nothing."""
+        cache = KnowledgeBase(self.work / "vectors of test photos").create()
+        files = find_files([self.data / photos], self.work)
+        with progress_bars() as progress:
+            ids = take_in(cache, self.models, files, progress).photo_ids
+        stored, slots, store = cache.photos.by_ids(ids.values()), cache.photos.slots(), self.models.vectors(cache)
+        encoded = (
+            Encoded(file.name, photo.digest, photo.width, photo.height, store.records(torch.tensor([slots[photo.id]])))
+            for file in files
+            for photo in [stored[ids[file.path]]]
+        )
+        known = Knowledge.read(kb.graph, self.models, with_facts=context)
+        return Labelling(list(label_photos(kb.graph, known, encoded, everything=True)), known.concepts, [])
+
+    def seeded(self, part: str, suffix: str) -> tuple[KnowledgeBase, dict[str, str]]:
+        """A base that has learnt a part's noisy seeds in place of their real names, and what each stands for."""
+        with (self.data / part / "noisy-seeds.csv").open() as file:
+            rows = list(csv.DictReader(file))
+        kb, seeds = self.fresh(f"seeded {part}"), self.work / f"seeds of {part}"
+        for row in rows:
+            folder = seeds / f"{row['concept']}.{suffix}"
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copy(self.data / part / "pool" / row["file"], folder)
+        meanings = {row["concept"]: row["stands_for"] for row in rows}
+        for concept in kb.concepts(suffix):
+            if suffix == "scene" or concept.name in meanings.values():
+                kb.graph.db.execute("DELETE FROM concepts WHERE id = ?", concept.id)
+        kb.learn(seeds=seeds)
+        return kb, meanings
