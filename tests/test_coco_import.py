@@ -4,7 +4,7 @@ import pytest
 import supervision
 from small_base import build_small_base
 
-from neil.graph import coco_import
+from neil.graph import coco_reader
 from neil.graph.coco_import import ImportedBoxes, import_boxes
 from neil.ontology import Box, InvalidInputError, Source, Verdict
 
@@ -36,12 +36,17 @@ def run(kb, tmp_path):
     return run
 
 
+def judged(kb):
+    return list(kb.graph.instances.select("verdict IS NOT NULL"))
+
+
 def confirmed(kb):
     graph = kb.graph
     names = {concept.id: concept.name for concept in kb.concepts()}
     photos = {photo.id: photo.name for photo in graph.photos.all()}
-    judged = graph.instances.select("verdict IS NOT NULL")
-    return sorted((photos[i.photo_id], names[i.concept_id], i.box) for i in judged if i.verdict is Verdict.CONFIRMED)
+    return sorted(
+        (photos[i.photo_id], names[i.concept_id], i.box) for i in judged(kb) if i.verdict is Verdict.CONFIRMED
+    )
 
 
 def add_namesake(kb, folder):
@@ -62,17 +67,17 @@ def test_boxes_become_confirmed_instances(kb, run, document, encoding):
         ("track 1.png", "car", Box(1, 2.5, 30, 40)),
         ("track 1.png", "traffic cone", Box(0, 100, 10, 20)),
     ]
-    provenance = kb.graph.instances.select("verdict IS NOT NULL")[0].verdict_provenance
+    provenance = judged(kb)[0].verdict_provenance
     assert (provenance.source, provenance.detail) == (Source.IMPORT, "boxes.json")
 
 
 def test_a_second_import_changes_nothing_and_keeps_later_verdicts(kb, run, document):
     run(document)
-    kb.judge_instance(kb.graph.instances.select("verdict IS NOT NULL")[0].id, "rejected")
-    before = kb.graph.instances.select("verdict IS NOT NULL")
+    kb.judge_instance(judged(kb)[0].id, "rejected")
+    before = judged(kb)
     again = run(document)
     assert (again.new_concepts, again.new_boxes, again.known_boxes) == (0, 0, 2)
-    assert kb.graph.instances.select("verdict IS NOT NULL") == before
+    assert judged(kb) == before
 
 
 @pytest.mark.parametrize("name", ["TRACK 1.PNG", "./photos/track 1.png", "C:\\data\\val\\track 1.png"])
@@ -88,7 +93,7 @@ def test_a_name_that_fits_two_photos_needs_its_folder(kb, run, document, tmp_pat
         run(document)
     document["images"][0]["file_name"] = "other/track 1.png"
     run(document)
-    assert {instance.photo_id for instance in kb.graph.instances.select("verdict IS NOT NULL")} == {namesake}
+    assert kb.graph.instances.judged_by_photo().keys() == {namesake}
 
 
 def test_two_images_cannot_share_a_photo_by_a_guess(run, document):
@@ -106,10 +111,10 @@ def test_two_images_cannot_share_a_photo_by_a_guess(run, document):
         ("images", {"width": 320}, "320 x 120 pixels, but the photo has 160 x 120"),
         ("images", {"width": 120, "height": 160}, "EXIF rotation"),
         ("images", {"file_name": "nowhere.png"}, 'None of its images, such as "nowhere.png"'),
-        ("images", {"id": 8}, "2 images have the id 8"),
+        ("images", {"id": 8}, r"images\[1\]: the id 8 is used twice"),
         ("categories", {"name": " "}, "name cannot be empty"),
-        ("annotations", {"image_id": 9}, r"annotations\[0\] names image 9"),
-        ("annotations", {"category_id": 9}, r"annotations\[0\] names category 9"),
+        ("annotations", {"image_id": 9}, r"annotations\[0\]: no image has the id 9"),
+        ("annotations", {"category_id": 9}, r"annotations\[0\]: no category has the id 9"),
         ("annotations", {"bbox": [1, 2, 3]}, r"annotations\[0\]\.bbox"),
         ("annotations", {"bbox": [1, 2, -3, 4]}, r"annotations\[0\]\.bbox\[2\]"),
         ("annotations", {"bbox": [float("nan"), 2, 3, 4]}, "finite"),
@@ -133,8 +138,8 @@ def test_boxes_in_shares_of_the_photo_are_refused(run, document):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "not JSON"),
-        ("[" * 100_000, "not JSON"),
+        ("", "cannot be read as JSON"),
+        ("[" * 100_000, "cannot be read as JSON"),
         ("[]", "one JSON object"),
         ('{"images": []}', "at categories"),
         (" " * 200_001, "larger than"),
@@ -142,7 +147,7 @@ def test_boxes_in_shares_of_the_photo_are_refused(run, document):
     ids=["empty", "deep", "list", "incomplete", "large"],
 )
 def test_other_files_are_refused(kb, tmp_path, monkeypatch, content, cause):
-    monkeypatch.setattr(coco_import, "MAX_BYTES", 200_000)
+    monkeypatch.setattr(coco_reader, "MAX_BYTES", 200_000)
     (tmp_path / "boxes.json").write_text(content)
     with pytest.raises(InvalidInputError, match=cause):
         import_boxes(kb.graph, tmp_path / "boxes.json")
@@ -172,4 +177,4 @@ def test_an_export_finds_its_photos_by_digest(kb, run, document, tmp_path):
     add_namesake(kb, tmp_path / "other")
     document["images"][0]["sha256"] = kb.graph.photos.by_ids([2])[2].digest
     run(document)
-    assert {instance.photo_id for instance in kb.graph.instances.select("verdict IS NOT NULL")} == {2}
+    assert kb.graph.instances.judged_by_photo().keys() == {2}

@@ -15,6 +15,7 @@ from pycocotools.cocoeval import COCOeval
 
 from neil.evaluation import evaluate, match_boxes, score_boxes, score_scenes
 from neil.ontology import Box, Concept, InvalidInputError, Kind, Label, LabelledPhoto, Provenance, Source
+from neil.ontology.instances import ACCEPT
 from neil.reports import Labelling
 from neil.truth import BoxTruth, SceneTruth, TrueBox, read_truth
 
@@ -85,7 +86,13 @@ def test_boxes_are_scored_on_the_truths_names(tmp_path):
     )
     (tmp_path / "truth.JSON").write_text(json.dumps(coco(truth, first_id=0)), encoding="utf-8-sig")
     labels = {
-        "a.jpg": [(CAR, RIGHT, 0.9), (CAR, LEFT, 0.5), (SOFA, RIGHT, 0.49), (RED, LEFT, 0.9), (STREET, None, 0.9)],
+        "a.jpg": [
+            (CAR, RIGHT, 0.9),
+            (CAR, LEFT, ACCEPT),
+            (SOFA, RIGHT, ACCEPT - 0.01),
+            (RED, LEFT, 0.9),
+            (STREET, None, 0.9),
+        ],
         "b.jpg": [(CAR, LEFT, 0.95), (WHEEL, LEFT, 0.8)],
         "extra.jpg": [(CAR, LEFT, 0.99)],
     }
@@ -187,6 +194,7 @@ def broken(section, **changes):
         ("t.json", broken("annotations", bbox=...), '"bbox" is missing'),
         ("t.json", broken("annotations", bbox=[0, 0, -1, 5]), '"bbox" must be'),
         ("t.json", broken("annotations", bbox=[0, 0, float("nan"), 5]), '"bbox" must be'),
+        ("t.json", broken("annotations", bbox=[0.1, 0.2, 0.5, 0.5]), "in pixels"),
         ("t.csv", "photo,label\na.jpg,street", "no header with the columns file and scene"),
         ("t.csv", "file,scene\n", "lists no photos"),
         ("t.csv", "file,scene\na.jpg,street\na.jpg,alley", "line 3: a.jpg was given"),
@@ -196,6 +204,12 @@ def test_a_bad_truth_is_refused_before_any_labelling(tmp_path, name, text, cause
     (tmp_path / name).write_text(text)
     with pytest.raises(InvalidInputError, match=re.escape(cause)):
         evaluate(tmp_path / name, lambda: pytest.fail("labelled first"))
+
+
+@pytest.mark.parametrize("id", [1, 1.0, "1"])
+def test_an_id_is_the_same_as_a_number_or_as_text(tmp_path, id):
+    (tmp_path / "t.json").write_text(broken("annotations", image_id=id))
+    assert read_truth(tmp_path / "t.json").photos == {"a.jpg": [], "b.jpg": [TrueBox("car", LEFT)]}
 
 
 def test_the_real_truth_files_are_read(data):
