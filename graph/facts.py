@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from neil.graph.columns import (
     IN_IDS,
@@ -32,6 +33,33 @@ from neil.ontology import (
     Status,
     Verdict,
 )
+
+
+class Judgement(NamedTuple):
+    subject: Concept
+    relation: Relation
+    object: Concept
+    verdict: Verdict | None
+    """None withdraws the verdict."""
+    provenance: Provenance
+
+
+class ForeignFinding(NamedTuple):
+    """What the photos of another base said, which is no verdict."""
+
+    finding: Finding
+    iteration: int | None
+    provenance: Provenance
+
+
+class CycleError(InvalidInputError):
+    def __init__(self, judgement: Judgement) -> None:
+        narrower, broader = judgement.subject, judgement.object
+        super().__init__(
+            f'"{Relation.KIND_OF.sentence(narrower, broader)}" would close a cycle: confirmed facts '
+            f"already make {broader.title} a kind of {narrower.title}."
+        )
+        self.judgement = judgement
 
 
 class Facts:
@@ -100,12 +128,17 @@ class Facts:
             history[fact_id].append(FactEvent(event, iteration, confidence, support, read_provenance(provenance)))
         return history
 
+    def last_judged(self, fact_id: int) -> Provenance | None:
+        """Who last gave or withdrew a verdict on the fact, and when."""
+        events = reversed(self.history([fact_id])[fact_id])
+        return next((event.provenance for event in events if event.event not in ("found", "retracted")), None)
+
     def replace_findings(self, findings: Iterable[Finding], iteration: int) -> None:
         """Make these the facts that photos support, and retract the learner's others. Verdicts stay."""
         provenance = Provenance(Source.LEARNER)
         with self._db.transaction():
             before = {id for (id,) in self._db.execute("SELECT id FROM facts WHERE supported")}
-            taxonomy = self._taxonomy("verdict = 'confirmed'")
+            taxonomy = self._confirmed_taxonomy()
             now = {
                 self._store(finding, iteration, provenance)
                 for finding in sorted(findings, key=lambda finding: -finding.confidence)
@@ -123,30 +156,64 @@ class Facts:
         provenance: Provenance,
     ) -> Fact:
         """Confirm or reject a fact, known or not, or withdraw the verdict with None."""
-        relation.check(subject, object)
         with self._db.transaction():
-            known = self.between(subject.id, relation, object.id)
-            if known is None and verdict is None:
-                raise NotFoundError(f'There is no verdict on "{relation.sentence(subject, object)}".')
-            if known is not None and known.verdict is verdict:
-                return known
-            if relation is Relation.KIND_OF and verdict is Verdict.CONFIRMED:
-                self._refuse_cycle(subject, object)
-            id = self._db.value(
-                """INSERT INTO facts (subject_id, relation, object_id, provenance, verdict, verdict_provenance)
-                   VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-                   ON CONFLICT (subject_id, relation, object_id) DO UPDATE SET verdict = ?5, verdict_provenance = ?6
-                   RETURNING id""",
-                *_key(subject.id, relation, object.id),
-                write_provenance(provenance),
-                *write_verdict(verdict, provenance),
-            )
-            self._log([id], verdict or "verdict withdrawn", None, provenance)
+            (id,) = self._judge([Judgement(subject, relation, object, verdict, provenance)])
             if relation is Relation.KIND_OF:
                 self._retract_cycles(provenance)
             return self.by_ids([id])[id]
 
-    def _store(self, finding: Finding, iteration: int, provenance: Provenance) -> int:
+    def merge(
+        self, findings: Iterable[ForeignFinding], judgements: Sequence[Judgement], provenance: Provenance
+    ) -> None:
+        """Add facts that are new to the base, then give at most one verdict a fact. All or nothing.
+
+        Kind-of is checked with one taxonomy, where a `judge` for each verdict would take quadratic time.
+        """
+        with self._db.transaction():
+            for finding, iteration, origin in findings:
+                id = self._store(finding, iteration, origin)
+                if finding.support:
+                    self._log([id], "found", iteration, provenance)
+                else:
+                    self._db.execute("UPDATE facts SET supported = false WHERE id = ?", id)
+            self._judge(judgements)
+            self._retract_cycles(provenance)
+
+    def _judge(self, judgements: Sequence[Judgement]) -> list[int]:
+        """The facts' ids. Confirmations go last, so that one batch can turn a kind-of fact round."""
+        for subject, relation, object, *_ in judgements:
+            relation.check(subject, object)
+        ids = [self._record(judgement) for judgement in judgements if judgement.verdict is not Verdict.CONFIRMED]
+        taxonomy = None
+        for judgement in judgements:
+            if judgement.verdict is Verdict.CONFIRMED:
+                if judgement.relation is Relation.KIND_OF:
+                    taxonomy = taxonomy or self._confirmed_taxonomy()
+                    if not taxonomy.admit(judgement.subject.id, judgement.object.id):
+                        raise CycleError(judgement)
+                ids.append(self._record(judgement))
+        return ids
+
+    def _record(self, judgement: Judgement) -> int:
+        subject, relation, object, verdict, provenance = judgement
+        known = self.between(subject.id, relation, object.id)
+        if known is None and verdict is None:
+            raise NotFoundError(f'There is no verdict on "{relation.sentence(subject, object)}".')
+        if known is not None and known.verdict is verdict:
+            return known.id
+        id: int = self._db.value(
+            """INSERT INTO facts (subject_id, relation, object_id, provenance, verdict, verdict_provenance)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+               ON CONFLICT (subject_id, relation, object_id) DO UPDATE SET verdict = ?5, verdict_provenance = ?6
+               RETURNING id""",
+            *_key(subject.id, relation, object.id),
+            write_provenance(provenance),
+            *write_verdict(verdict, provenance),
+        )
+        self._log([id], verdict or "verdict withdrawn", None, provenance)
+        return id
+
+    def _store(self, finding: Finding, iteration: int | None, provenance: Provenance) -> int:
         geometry = finding.geometry and json.dumps([finding.geometry.mean, finding.geometry.deviation])
         id: int = self._db.value(
             """INSERT INTO facts (subject_id, relation, object_id, supported, mined_confidence, support,
@@ -178,21 +245,16 @@ class Facts:
             *(event, iteration, write_provenance(provenance), id_list(ids)),
         )
 
-    def _taxonomy(self, where: str) -> Taxonomy:
+    def _confirmed_taxonomy(self) -> Taxonomy:
         return Taxonomy(
-            self._db.execute(f"SELECT subject_id, object_id FROM facts WHERE relation = 'kind_of' AND {where}")
-        )
-
-    def _refuse_cycle(self, narrower: Concept, broader: Concept) -> None:
-        if not self._taxonomy("verdict = 'confirmed'").admit(narrower.id, broader.id):
-            raise InvalidInputError(
-                f'"{Relation.KIND_OF.sentence(narrower, broader)}" would close a cycle: confirmed facts '
-                f"already make {broader.title} a kind of {narrower.title}."
+            self._db.execute(
+                "SELECT subject_id, object_id FROM facts WHERE relation = 'kind_of' AND verdict = 'confirmed'"
             )
+        )
 
     def _retract_cycles(self, provenance: Provenance) -> None:
         """The learner's kind-of facts give way to people's."""
-        taxonomy = self._taxonomy("verdict = 'confirmed'")
+        taxonomy = self._confirmed_taxonomy()
         mined = self._db.execute(
             """SELECT id, subject_id, object_id FROM facts
                WHERE relation = 'kind_of' AND supported AND verdict IS NULL ORDER BY confidence DESC, id"""

@@ -286,4 +286,5 @@ def test_the_command_takes_other_json_for_coco(kb, neil, tmp_path):
     }
     (tmp_path / "boxes.json").write_text(json.dumps(coco))
     assert 1 in json.loads(neil("import", tmp_path / "boxes.json", "--json", "--kb", kb.folder).stdout).values()
-    assert [instance.box for instance in kb.graph.instances.select("verdict IS NOT NULL")] == [Box(1, 2, 30, 40)]
+    (judged,) = kb.graph.instances.judged_by_photo().values()
+    assert [instance.box for instance in judged] == [Box(1, 2, 30, 40)]

@@ -3,12 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from neil.graph import Graph
-from neil.graph.columns import read_provenance
-from neil.graph.facts import Facts
+from neil.graph.facts import CycleError, Facts, ForeignFinding, Judgement
 from neil.graph.rdf.document import Document
 from neil.graph.rdf.nodes import FaultError, Node
-from neil.graph.taxonomy import Taxonomy
 from neil.ontology import (
     Concept,
     Evidence,
@@ -109,75 +106,45 @@ def _described(nodes: Iterable[Node], context: Context) -> Iterator[Claim]:
         yield Claim(node.position, subject, relation, object, status, verdict, provenance, record)
 
 
-class FactMerger(Facts):
-    """Judges many facts with one taxonomy. `Facts` builds one for each, which would take quadratic time."""
+def merge_claims(facts: Facts, claims: list[Claim], context: Context) -> tuple[int, int]:
+    """How many facts were new to the base, and how many verdicts. Call it inside a transaction."""
+    new = [claim for claim in claims if not facts.between(claim.subject.id, claim.relation, claim.object.id)]
+    findings = (_finding(claim, claim.record, context) for claim in new if claim.record)
+    positions = {
+        Judgement(claim.subject, claim.relation, claim.object, claim.verdict, claim.verdict_provenance): claim.position
+        for claim in claims
+        if claim.verdict and _is_news(facts, claim, context)
+    }
+    try:
+        facts.merge(findings, list(positions), context.provenance)
+    except CycleError as error:
+        raise FaultError(positions[error.judgement], str(error)) from None
+    return sum(bool(claim.record or claim.verdict) for claim in new), len(positions)
 
-    def __init__(self, graph: Graph, context: Context) -> None:
-        super().__init__(graph.db, graph.concepts)
-        self._context = context
-        self._confirmed = Taxonomy(())
 
-    def merge(self, claims: list[Claim]) -> tuple[int, int]:
-        """How many facts were new to the base, and how many verdicts. Call it inside a transaction."""
-        new = [claim for claim in claims if not self.between(claim.subject.id, claim.relation, claim.object.id)]
-        for claim in new:
-            if claim.record:
-                self._restore(claim, claim.record)
-        judged = [claim for claim in claims if claim.verdict and self._is_news(claim)]
-        # Vetoes go first, so that a file can turn a kind-of fact round.
-        for verdict in (Verdict.REJECTED, Verdict.CONFIRMED):
-            self._confirmed = self._taxonomy("verdict = 'confirmed'")
-            for claim in judged:
-                if claim.verdict is verdict:
-                    self._judge(claim)
-        super()._retract_cycles(self._context.provenance)
-        return sum(bool(claim.record or claim.verdict) for claim in new), len(judged)
+def _is_news(facts: Facts, claim: Claim, context: Context) -> bool:
+    """A verdict from a dump does not undo what people have said since."""
+    fact = facts.between(claim.subject.id, claim.relation, claim.object.id)
+    if fact is None:
+        return True
+    if fact.verdict is claim.verdict:
+        return False
+    latest = facts.last_judged(fact.id)
+    stated_now = claim.verdict_provenance is context.provenance
+    return stated_now or latest is None or latest.at < claim.verdict_provenance.at
 
-    def _is_news(self, claim: Claim) -> bool:
-        """A verdict from a dump does not undo what people have said since."""
-        fact = self.between(claim.subject.id, claim.relation, claim.object.id)
-        if fact is None:
-            return True
-        if fact.verdict is claim.verdict:
-            return False
-        latest = self._db.value(
-            """SELECT provenance FROM fact_events
-               WHERE fact_id = ? AND event NOT IN ('found', 'retracted') ORDER BY id DESC""",
-            fact.id,
-        )
-        stated_now = claim.verdict_provenance is self._context.provenance
-        return stated_now or latest is None or read_provenance(latest).at < claim.verdict_provenance.at
 
-    def _judge(self, claim: Claim) -> None:
-        try:
-            self.judge(claim.subject, claim.relation, claim.object, claim.verdict, claim.verdict_provenance)
-        except InvalidInputError as error:
-            raise FaultError(claim.position, str(error)) from None
-
-    def _refuse_cycle(self, narrower: Concept, broader: Concept) -> None:
-        if not self._confirmed.admit(narrower.id, broader.id):
-            super()._refuse_cycle(narrower, broader)
-
-    def _retract_cycles(self, provenance: Provenance) -> None:
-        """Left until the end of `merge`."""
-
-    def _restore(self, claim: Claim, node: Node) -> None:
-        """Store what the other base's photos said, which is no verdict."""
-        context = self._context
-        confidence = next((node.probability(p) for p in ("neil:minedConfidence", "neil:confidence") if node.all(p)), 0)
-        support = node.count("neil:support") if node.all("neil:support") and claim.status != Status.RETRACTED else 0
-        evidence = [_evidence(shown, context) for shown in context.document.linked(node, "neil:evidence")]
-        geometry = next(map(_geometry, context.document.linked(node, "neil:geometry")), None)
-        if claim.key[1] != claim.subject.id:  # a symmetric fact, which this base stores the other way round
-            evidence = [replace(e, subject_box=e.object_box, object_box=e.subject_box) for e in evidence]
-            geometry = None
-        one_a_photo = tuple({shown.photo_id: shown for shown in evidence}.values())
-        finding = Finding(claim.subject.id, claim.relation, claim.object.id, confidence, support, one_a_photo, geometry)
-        id = self._store(finding, 0, node.provenance(context.provenance))
-        iteration = context.iteration(node)
-        self._db.execute("UPDATE facts SET supported = support > 0, iteration = ? WHERE id = ?", iteration, id)
-        if support:
-            self._log([id], "found", iteration, context.provenance)
+def _finding(claim: Claim, node: Node, context: Context) -> ForeignFinding:
+    confidence = next((node.probability(p) for p in ("neil:minedConfidence", "neil:confidence") if node.all(p)), 0)
+    support = node.count("neil:support") if node.all("neil:support") and claim.status != Status.RETRACTED else 0
+    evidence = [_evidence(shown, context) for shown in context.document.linked(node, "neil:evidence")]
+    geometry = next(map(_geometry, context.document.linked(node, "neil:geometry")), None)
+    if claim.key[1] != claim.subject.id:  # a symmetric fact, which this base stores the other way round
+        evidence = [replace(e, subject_box=e.object_box, object_box=e.subject_box) for e in evidence]
+        geometry = None
+    one_a_photo = tuple({shown.photo_id: shown for shown in evidence}.values())
+    finding = Finding(claim.subject.id, claim.relation, claim.object.id, confidence, support, one_a_photo, geometry)
+    return ForeignFinding(finding, context.iteration(node), node.provenance(context.provenance))
 
 
 def _evidence(node: Node, context: Context) -> Evidence:

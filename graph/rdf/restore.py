@@ -7,7 +7,7 @@ from pathlib import Path
 from neil.graph import Graph
 from neil.graph.database import FILE_NAME
 from neil.graph.rdf.base import checked_base
-from neil.graph.rdf.claims import Context, FactMerger, read_claims
+from neil.graph.rdf.claims import Context, merge_claims, read_claims
 from neil.graph.rdf.document import BULK_CLASSES, OTHERS, Document, open_document
 from neil.graph.rdf.nodes import Node, Value
 from neil.graph.rdf.sightings import add_instances, add_photos, add_subcategories
@@ -78,7 +78,7 @@ def _merge(graph: Graph, document: Document, nodes: list[Node], known: Mapping[s
         # The iterations of another base would be mistaken for this one's.
         {id: it.number for id, it in iterations.items() if (it.number, it.finished_at) in ours},
     )
-    facts, fact_verdicts = FactMerger(graph, context).merge(read_claims(nodes, context))
+    facts, fact_verdicts = merge_claims(graph.facts, read_claims(nodes, context), context)
     instances, instance_verdicts = add_instances(graph, context, add_subcategories(graph, context))
     return Imported(
         concepts=len(graph.concepts.all()) - concepts_before,
