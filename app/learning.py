@@ -6,17 +6,19 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from neil.graph import Graph
-from neil.learner.files import find_files
+from neil.learner.files import PhotoFile, find_files
 from neil.learner.loop import Loop
 from neil.learner.models import Models
-from neil.learner.reading import take_in
+from neil.learner.reading import Intake, take_in
 from neil.ontology import (
+    AmbiguousNameError,
     BusyError,
     Concept,
     InvalidInputError,
@@ -27,6 +29,7 @@ from neil.ontology import (
     SkippedFile,
     Source,
     Term,
+    name_key,
 )
 from neil.ontology.progress import Progress
 from neil.reports import Learnt
@@ -53,7 +56,7 @@ def learn(kb: KnowledgeBase, lesson: Lesson, progress: Progress) -> Learnt:
     # All that can be refused is read before anything is written.
     if lesson.iterations is not None and lesson.iterations < 0:
         raise InvalidInputError("The number of iterations cannot be negative.")
-    terms = read_vocabulary(lesson.vocabulary) if lesson.vocabulary else None
+    terms = read_vocabulary(lesson.vocabulary) if lesson.vocabulary else []
     seeds = (
         {seed: find_files([seed.folder], kb.folder) for seed in read_seed_folders(lesson.seeds)} if lesson.seeds else {}
     )
@@ -67,24 +70,23 @@ def learn(kb: KnowledgeBase, lesson: Lesson, progress: Progress) -> Learnt:
     with _only_learner(graph):
         models = Models.choose(graph, lesson.region_model, lesson.scene_model)
         models.store(graph)
-        every_file = {file.path: file for group in (files, *seeds.values()) for file in group}
-        intake = take_in(graph, models, list(every_file.values()), progress)
-        read = {
-            seed: [intake.photo_ids[f.path] for f in group if f.path in intake.photo_ids]
-            for seed, group in seeds.items()
-        }
-        if files and not any(file.path in intake.photo_ids for file in files):
-            raise no_photos(lesson.photos, intake.skipped)
-        if empty := [seed.folder for seed, photo_ids in read.items() if not photo_ids]:
-            raise no_photos(empty, [file for file in intake.skipped if file.path.is_relative_to(empty[0].absolute())])
-
+        # Stored first, so that a run that is interrupted and resumed without it does not take the starter.
+        if lesson.vocabulary:
+            graph.concepts.add(terms, Provenance(Source.VOCABULARY, lesson.vocabulary.name))
+        known = graph.concepts.all()
+        starter = [] if known else starter_vocabulary()
+        seeded = {seed: _seeded_term(seed, [*known, *starter]) for seed in seeds}
+        intake = take_in(graph, models, list({f.path: f for f in chain(files, *seeds.values())}.values()), progress)
+        if files:
+            _photo_ids(intake, files, lesson.photos)
+        examples = {seed: _photo_ids(intake, found, [seed.folder]) for seed, found in seeds.items()}
         with graph.db.transaction():
-            if terms is not None and lesson.vocabulary:
-                graph.concepts.add(terms, Provenance(Source.VOCABULARY, lesson.vocabulary.name))
-            elif not graph.concepts.all():
-                graph.concepts.add(starter_vocabulary(), Provenance(Source.STARTER))
-            for seed, photo_ids in read.items():
-                graph.concepts.add_seeds(_seeded_concept(graph, seed).id, photo_ids)
+            graph.concepts.add(starter, Provenance(Source.STARTER))
+            for seed, photo_ids in examples.items():
+                [concept] = graph.concepts.add([seeded[seed]], Provenance(Source.SEEDS))
+                graph.concepts.add_seeds(concept.id, photo_ids)
+        if unread := graph.photos.count() - len(graph.photos.slots()):
+            log.warning("%d imported photos have no vectors, so their labels go. Learn from their files.", unread)
 
         iterations = ITERATIONS if lesson.iterations is None else lesson.iterations
         loop = Loop(graph, models, progress)
@@ -97,6 +99,14 @@ def no_photos(places: Sequence[Path], skipped: Sequence[SkippedFile]) -> Invalid
     return InvalidInputError(f"There is no readable photo in {', '.join(map(str, places))}.{reasons}")
 
 
+def _photo_ids(intake: Intake, files: Sequence[PhotoFile], places: Sequence[Path]) -> list[int]:
+    """The photos in the files of these places. There must be some."""
+    paths = dict.fromkeys(file.path for file in files)
+    if ids := [intake.photo_ids[path] for path in paths if path in intake.photo_ids]:
+        return ids
+    raise no_photos(places, [file for file in intake.skipped if file.path in paths])
+
+
 @contextmanager
 def _only_learner(graph: Graph) -> Iterator[None]:
     try:
@@ -107,12 +117,13 @@ def _only_learner(graph: Graph) -> Iterator[None]:
         yield
 
 
-def _seeded_concept(graph: Graph, seed: SeedFolder) -> Concept:
+def _seeded_term(seed: SeedFolder, known: Sequence[Concept | Term]) -> Term:
     """A folder that states no kind means the concept of its name, or else a new object."""
-    kinds = [seed.kind] if seed.kind else []
-    if graph.concepts.named(seed.name, *kinds):
-        return graph.concepts.find(seed.name, *kinds)
-    return graph.concepts.add([Term(seed.name, seed.kind or Kind.OBJECT)], Provenance(Source.SEEDS))[0]
+    kinds = {seed.kind} if seed.kind else {entry.kind for entry in known if name_key(entry.name) == name_key(seed.name)}
+    if len(kinds) > 1:
+        choices = " or ".join(f'"{seed.name}.{kind}"' for kind in sorted(kinds))
+        raise AmbiguousNameError(f'"{seed.name}" names several concepts. Rename {seed.folder} to {choices}.')
+    return Term(seed.name, kinds.pop() if kinds else Kind.OBJECT)
 
 
 def _with_neo4j(kb: KnowledgeBase, loop: Loop, learning: bool) -> Iteration:

@@ -20,6 +20,7 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 _QUARTER_TURNS = (5, 6, 7, 8)
+_REDUCIBLE = ("RGB", "RGBA", "L", "CMYK")
 _SRGB = ImageCms.createProfile("sRGB")
 
 
@@ -32,7 +33,7 @@ class Picture(NamedTuple):
 
 
 def open_picture(source: Path | BinaryIO, at_least: int | None = None) -> Picture:
-    """Decode a photo. With `at_least`, a large JPEG is decoded at no less than that many pixels a side."""
+    """Decode a photo. With `at_least`, a large one comes smaller, at no less than that many pixels a side."""
     try:
         with Image.open(source, formats=FORMATS) as image:
             width, height = image.size
@@ -41,7 +42,9 @@ def open_picture(source: Path | BinaryIO, at_least: int | None = None) -> Pictur
                 width, height = height, width
             if at_least:
                 image.draft(None, (at_least, at_least))
-            return Picture(_to_srgb(ImageOps.exif_transpose(image)), width, height)
+            ImageOps.exif_transpose(image, in_place=True)
+            factor = min(image.size) // at_least if at_least and image.mode in _REDUCIBLE else 1
+            return Picture(_to_srgb(image.reduce(factor) if factor > 1 else image), width, height)
     except UnidentifiedImageError:
         raise InvalidInputError(f"not a photo in a known format ({', '.join(FORMATS)})") from None
     except Image.DecompressionBombError:

@@ -48,8 +48,8 @@ class Exemplars(Columns):
 class Votes(NamedTuple):
     share: Tensor
     """(queries, 2): the mean belief of the exemplars nearby."""
-    trust: float
-    """From 0 to 1: whether the concept has enough good examples to be heard."""
+    trust: Tensor
+    """(queries, 1), from 0 to 1: whether other photos hold enough good examples to be heard."""
     subcategory: Tensor
 
 
@@ -67,25 +67,27 @@ class Jury:
 
     def vote(self, views: list[Tensor], slots: Tensor) -> Votes:
         """`slots` are the photos of the things voted on: no photo votes on itself."""
-        return self._count(self._centred(views) @ self._members.T, slots)
+        return count_votes(self._exemplars, self._centred(views) @ self._members.T, slots)
 
-    def among_themselves(self) -> tuple[Tensor, Votes]:
-        """The members' cosines, and the vote on each by those from other photos."""
-        cosines = self._members @ self._members.T
-        return cosines, self._count(cosines, self._exemplars.slot)
+    def among_themselves(self) -> Tensor:
+        """The members' cosines."""
+        return self._members @ self._members.T
 
     def _centred(self, views: list[Tensor]) -> Tensor:
         """Unit vectors over all views, taken about the members' centre, where their differences show."""
         centred = [normalize(view - centre) for view, centre in zip(views, self._centres, strict=True)]
         return torch.cat(centred, 1).div_(len(views) ** 0.5)
 
-    def _count(self, cosines: Tensor, slots: Tensor) -> Votes:
-        exemplars = self._exemplars
-        named = exemplars.subcategory != NO_SUBCATEGORY
-        subcategory = torch.full_like(slots, NO_SUBCATEGORY)
-        if named.any():
-            subcategory = exemplars.subcategory[named][cosines[:, named].argmax(1)]
-        say = (cosines * SHARPNESS).exp_().mul_(exemplars.say).masked_fill_(slots[:, None] == exemplars.slot, 0)
-        examples = float(exemplars.say @ exemplars.belief[:, 0].square())
-        share = say @ exemplars.belief / (say.sum(1, keepdim=True) + 1e-9)
-        return Votes(share, examples / (examples + HALF_TRUST), subcategory)
+
+def count_votes(exemplars: Exemplars, cosines: Tensor, slots: Tensor) -> Votes:
+    """From the cosines between things in these photos and the exemplars."""
+    named = exemplars.subcategory != NO_SUBCATEGORY
+    subcategory = torch.full_like(slots, NO_SUBCATEGORY)
+    if named.any():
+        subcategory = exemplars.subcategory[named][cosines[:, named].argmax(1)]
+    heard = (slots[:, None] != exemplars.slot) * exemplars.say
+    # A verdict is a good example whichever way it went.
+    examples = heard @ torch.where(exemplars.say > 1, 1, exemplars.belief[:, 0].square())[:, None]
+    say = (cosines * SHARPNESS).exp_().mul_(heard)
+    share = say @ exemplars.belief / (say.sum(1, keepdim=True) + 1e-9)
+    return Votes(share, examples / (examples + HALF_TRUST), subcategory)

@@ -31,7 +31,7 @@ def find_files(places: Iterable[Path], leave_out: Path) -> list[PhotoFile]:
 
 
 def _walk(place: Path, visited: set[Path]) -> Iterator[Path]:
-    if not place.is_dir():
+    if not os.path.isdir(place):  # noqa: PTH112 (is_dir() raises where it may not look)
         yield place
     elif place.resolve() not in visited:  # links can loop
         visited.add(place.resolve())

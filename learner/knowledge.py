@@ -58,7 +58,7 @@ class Knowledge:
         graph.iterations.set_arrays(_LEVELS, pack(self.levels.named()))
 
     def surveyor(self) -> Surveyor:
-        exemplars = self.verdicts.teach(self.exemplars, self.detectors)
+        exemplars = self.verdicts.teach(self.exemplars)
         return Surveyor(
             self.detectors, rivals(self.constraints, self.detectors.objects), self.levels, exemplars, self.store
         )

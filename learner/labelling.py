@@ -13,10 +13,10 @@ from neil.learner.files import PhotoFile
 from neil.learner.knowledge import Knowledge
 from neil.learner.labels import labels_of
 from neil.learner.models import Models
+from neil.learner.overruling import to_give
 from neil.learner.reading import read_photos
 from neil.learner.records import Records
 from neil.learner.survey import NOT_STORED
-from neil.learner.verdicts import overruled
 from neil.ontology import LabelledPhoto, SkippedFile
 from neil.ontology.progress import Progress
 
@@ -61,4 +61,9 @@ def label_photos(
         for photo, labels in zip(chunk, labels_of(scores, known.detectors, sizes, everything=everything), strict=True):
             in_base = graph.photos.by_digest(photo.digest)
             judged = known.verdicts.by_photo.get(in_base.id, ()) if in_base else ()
-            yield LabelledPhoto(photo.name, photo.width, photo.height, tuple(overruled(labels, judged)))
+            yield LabelledPhoto(
+                photo.name,
+                photo.width,
+                photo.height,
+                tuple(to_give(labels, judged, known.detectors.attributes.columns)),
+            )

@@ -15,15 +15,14 @@ from neil.learner.labels import labels_of
 from neil.learner.mining import mine
 from neil.learner.mining.witnesses import call_witnesses, find_originals, testimony
 from neil.learner.models import Models
+from neil.learner.overruling import to_store
 from neil.learner.priors import Priors
 from neil.learner.records import Percepts
 from neil.learner.retraining import Icon, Retrained, retrain
-from neil.learner.scores import Scores
 from neil.learner.seeding import seed_concepts
 from neil.learner.survey import Survey
-from neil.learner.verdicts import without_repeats
 from neil.learner.weighing import fit_weights
-from neil.ontology import Finding, Iteration, Subcategory
+from neil.ontology import Finding, Iteration, Label, Subcategory
 from neil.ontology.progress import Progress
 
 FLOOR = -5.0
@@ -48,8 +47,9 @@ class Loop:
         """Label every photo with what is known, and learn nothing."""
         started, number = time.perf_counter(), self._graph.iterations.next_number()
         _, known, seen = self._look(f"Labelling {number}")
+        labels = self._labels(known, seen)
         with self._graph.db.transaction():
-            return self._commit(number, known, known.score(seen), 0, started)
+            return self._commit(number, known, labels, 0, started)
 
     def iterate(self, *, use_facts: bool = True) -> Iteration:
         """Without `use_facts` this is plain bootstrapping, which the benchmark compares."""
@@ -61,17 +61,17 @@ class Loop:
         known = replace(known, constraints=foresee_constraints(graph, findings))
         scores = known.score(seen)
         scores = replace(scores, weights=fit_weights(scores))
-        retrained = retrain(scores, known.exemplars, known.detectors, known.verdicts, known.store)
+        retrained = retrain(scores, known.exemplars, known.detectors, known.verdicts, known.store, self._original)
         known = replace(known, exemplars=retrained.exemplars, weights=scores.weights)
 
         del seen, scores
         seen = self._survey(known, f"Iteration {number}")
-        scores = known.score(seen)
+        labels = self._labels(known, seen)
         with graph.db.transaction():
             unedited = graph.db.revision == revision
             graph.facts.replace_findings(findings, number)
             self._store_subcategories(retrained)
-            iteration = self._commit(number, known, scores, len(retrained.rolled_back), started)
+            iteration = self._commit(number, known, labels, len(retrained.rolled_back), started)
         self._last = (revision + 1, known, seen) if unedited else None
         return iteration
 
@@ -80,9 +80,11 @@ class Loop:
         last, self._last = self._last, None
         if last and last[0] == self._graph.db.revision:
             return last
-        Priors(self._graph, self._models).store_names(self._progress)
-        seed_concepts(self._graph, self._models, self._progress)
-        revision = self._graph.db.revision
+        revision = -1
+        while revision != self._graph.db.revision:  # until no edit has come in while priors were made
+            revision = self._graph.db.revision
+            Priors(self._graph, self._models).store_names(self._progress)
+            seed_concepts(self._graph, self._models, self._progress)
         known = Knowledge.read(self._graph, self._models)
         sample = known.store.records(self._slots[spread(len(self._slots), LEVEL_SAMPLE)])
         known = replace(known, levels=Levels.measure(Percepts.from_records(sample), known.detectors))
@@ -92,17 +94,22 @@ class Loop:
         return known.surveyor().survey(self._slots, floor=FLOOR, progress=self._progress, stage=stage)
 
     def _mine(self, known: Knowledge, seen: Survey) -> list[Finding]:
+        seen = known.verdicts.overrule_attributes(seen, known.detectors)
         beliefs = known.verdicts.overrule(seen, known.detectors, *testimony(seen))
         return mine(call_witnesses(seen, *beliefs, known.detectors, self._photos, self._original), known.detectors)
 
-    def _commit(self, number: int, known: Knowledge, scores: Scores, rolled_back: int, started: float) -> Iteration:
+    def _labels(self, known: Knowledge, seen: Survey) -> list[list[Label]]:
+        return labels_of(known.score(seen), known.detectors, [(photo.width, photo.height) for photo in self._photos])
+
+    def _commit(
+        self, number: int, known: Knowledge, labels: list[list[Label]], rolled_back: int, started: float
+    ) -> Iteration:
         graph, judged = self._graph, self._graph.instances.judged_by_photo()
-        labels = labels_of(scores, known.detectors, [(photo.width, photo.height) for photo in self._photos])
         graph.instances.replace(
             (
                 (photo.id, label)
                 for photo, found in zip(self._photos, labels, strict=True)
-                for label in without_repeats(found, judged.get(photo.id, ()))
+                for label in to_store(found, judged.get(photo.id, ()), known.detectors.attributes.columns)
             ),
             number,
         )

@@ -60,6 +60,8 @@ class Models:
                 f"This base holds vectors of {' and '.join(stored.spaces)}, which cannot be mixed with those of "
                 f"{' and '.join(chosen.spaces)}. Use a new base for other models."
             )
+        if chosen != stored:
+            load_encoder(chosen.region, chosen.scene)  # refuses a wrong place before it is stored
         return chosen
 
     def store(self, graph: Graph) -> None:
@@ -69,7 +71,7 @@ class Models:
     @property
     def spaces(self) -> tuple[str, str]:
         """The names of the region space and the scene space: the models' own, wherever they are kept."""
-        return Path(self.region).name, Path(self.scene).name
+        return f"region:{Path(self.region).name}", f"scene:{Path(self.scene).name}"
 
     @property
     def encoder(self) -> "Encoder":

@@ -19,7 +19,7 @@ from neil.learner.records import Records
 from neil.ontology import InvalidInputError, SkippedFile
 from neil.ontology.progress import Progress
 
-DECODING_THREADS = min(8, os.cpu_count() or 1)
+DECODING_THREADS = min(4, os.cpu_count() or 1)
 
 
 @dataclass(slots=True)
@@ -47,7 +47,7 @@ def take_in(graph: Graph, models: Models, files: Sequence[PhotoFile], progress: 
     """Encode and store the photos that the base lacks. Each batch commits, so an interrupted run resumes."""
     intake, store, unread = Intake(), models.vectors(graph), []
     for file in files:
-        photo_id = graph.photos.id_at(file.path, file.path.stat()) if file.path.is_file() else None
+        photo_id = graph.photos.id_at(file.path, file.path.stat()) if os.path.isfile(file.path) else None  # noqa: PTH113 (never raises)
         if photo_id is None:
             unread.append(file)
         else:

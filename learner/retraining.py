@@ -7,9 +7,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from neil.learner import scenes
 from neil.learner.arrays import grouped, spread
 from neil.learner.detectors import Detectors
-from neil.learner.exemplars import NO_SUBCATEGORY, WHOLE_PHOTO, Exemplars, Jury
+from neil.learner.exemplars import NO_SUBCATEGORY, WHOLE_PHOTO, Exemplars, Jury, count_votes
 from neil.learner.scores import Scores
 from neil.learner.subcategories import SMALLEST, cluster
 from neil.learner.survey import object_vote, scene_vote
@@ -57,15 +58,20 @@ class Retrained(NamedTuple):
     rolled_back: list[int]
 
 
-def retrain(scores: Scores, old: Exemplars, detectors: Detectors, verdicts: Verdicts, store: VectorStore) -> Retrained:
+def retrain(
+    scores: Scores, old: Exemplars, detectors: Detectors, verdicts: Verdicts, store: VectorStore, original: Tensor
+) -> Retrained:
+    """`original` marks the photos that may give exemplars: a near-duplicate would only echo its twin."""
     kept, icons, rolled_back = [Exemplars.none()], [], []
     reach = max(FEWEST_EXEMPLARS, len(scores.seen.photos) // PHOTOS_AN_EXEMPLAR)
     for candidates in _candidates(scores, detectors, verdicts):
-        rows = _choose(candidates.exemplars.belief[:, 0], reach)
+        rows = original[candidates.photo].nonzero()[:, 0]
+        rows = rows[_choose(candidates.exemplars.belief[rows, 0], reach)]
+        if not len(rows):
+            continue
         exemplars = candidates.exemplars[rows]
-        cosines, votes = Jury(exemplars, store).among_themselves()
-        new_vote = (scene_vote if candidates.corners is None else object_vote)(votes)[:, 0]
-        if drifts(candidates.prior[rows], candidates.old_vote[rows], new_vote):
+        cosines = Jury(exemplars, store).among_themselves()
+        if _would_drift(candidates, rows, cosines):
             kept.append(old[old.concept == candidates.concept])
             rolled_back.append(candidates.concept)
             continue
@@ -82,12 +88,24 @@ def retrain(scores: Scores, old: Exemplars, detectors: Detectors, verdicts: Verd
     return Retrained(Exemplars.join(kept), icons, rolled_back)
 
 
-def drifts(prior: Tensor, old_vote: Tensor, new_vote: Tensor) -> bool:
-    """Whether the new votes, each cast by other photos, agree clearly less with the prior than the old ones did.
+def _would_drift(candidates: Candidates, rows: Tensor, cosines: Tensor) -> bool:
+    exemplars = candidates.exemplars[rows]
+    belief = exemplars.belief[:, 0]
+    # Where a person has spoken, the belief is 0 or 1 and outranks the prior.
+    anchor = torch.where((belief == 0) | (belief == 1), belief.logit(0.01), candidates.prior[rows])
+    compared = replace(exemplars, belief=torch.stack([belief, anchor.sigmoid()], 1))
+    votes = count_votes(compared, cosines, exemplars.slot)
+    new_vote, first_vote = (scene_vote if candidates.corners is None else object_vote)(votes).T
+    return drifts(anchor, new_vote, candidates.old_vote[rows], first_vote)
 
-    With no old votes the bar is chance. It needs no labels, and the prior is beyond the learner's reach.
+
+def drifts(anchor: Tensor, new_vote: Tensor, *earlier_votes: Tensor) -> bool:
+    """Whether new votes, each cast by other photos, agree clearly less with the prior than earlier ones.
+
+    The earlier ones are the last iteration's, and those that the prior itself would cast, so that small steps
+    cannot add up. It needs no labels, and the prior is beyond the learner's reach.
     """
-    return _agreement(prior, new_vote) < _agreement(prior, old_vote) - DRIFT
+    return _agreement(anchor, new_vote) < max(_agreement(anchor, votes) for votes in earlier_votes) - DRIFT
 
 
 def _agreement(prior: Tensor, votes: Tensor) -> float:
@@ -112,15 +130,15 @@ def _candidates(scores: Scores, detectors: Detectors, verdicts: Verdicts) -> Ite
     )
 
     def unsorted(concept: int, photo: Tensor, box: Tensor, belief: Tensor) -> Exemplars:
-        every = (torch.full_like(photo, value) for value in (concept, NO_SUBCATEGORY))
-        return Exemplars(next(every), seen.photos.slot[photo], box, belief, torch.ones(len(photo)), next(every))
+        concepts, subcategory = torch.full_like(photo, concept), torch.full_like(photo, NO_SUBCATEGORY)
+        return Exemplars(concepts, seen.photos.slot[photo], box, belief, torch.ones(len(photo)), subcategory)
 
     for column, rows in grouped(seen.objects.column):
         concept, found = int(detectors.objects.ids[column]), seen.objects[rows]
         exemplars = unsorted(concept, found.photo, found.box, object_beliefs[rows])
         yield Candidates(concept, exemplars, found.photo, found.corners, found.look, old_votes[rows])
-    photo = torch.arange(len(seen.photos))
+    photo, by_priors = torch.arange(len(seen.photos)), scenes.settle(seen.photos.scenes)
     for concept, column in detectors.scenes.columns.items():
         exemplars = unsorted(concept, photo, torch.full_like(photo, WHOLE_PHOTO), scene_beliefs[:, column])
         old_vote = seen.scene_experience.vote[:, column, 0]
-        yield Candidates(concept, exemplars, photo, None, seen.photos.scenes[:, column], old_vote)
+        yield Candidates(concept, exemplars, photo, None, by_priors[:, column], old_vote)

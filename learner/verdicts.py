@@ -1,22 +1,24 @@
 """People's verdicts on instances, which outrank whatever the learner thinks."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
 from neil.graph import Graph
-from neil.learner.arrays import Columns, matches
+from neil.learner.arrays import Columns, best_of_each, grouped, matches, spread
 from neil.learner.detectors import Detectors
 from neil.learner.exemplars import NO_SUBCATEGORY, VERDICT_SAY, WHOLE_PHOTO, Exemplars
 from neil.learner.geometry import iou, to_corners
+from neil.learner.records import BOXES
 from neil.learner.survey import Survey
 from neil.learner.vectors import VectorStore
-from neil.ontology import Box, Instance, Label, ScoreTerm, Verdict
+from neil.ontology import Verdict
 
 SAME_THING = 0.5
 """The IoU at which a verdict on one box holds for another."""
+MOST_VERDICTS = 1000
+"""Of one concept's, this many vote."""
 CERTAIN = 12.0
 """Log-odds that round to a probability of 1."""
 
@@ -61,52 +63,49 @@ class Verdicts:
             torch.tensor([instance.verdict is Verdict.CONFIRMED for instance in instances], dtype=torch.bool),
         )
 
-    def teach(self, learnt: Exemplars, detectors: Detectors) -> Exemplars:
-        """Add the verdicts to the exemplars. Learnt ones that a verdict covers have its belief already."""
+    def teach(self, learnt: Exemplars) -> Exemplars:
+        """Add verdicts to the learnt exemplars. Alone they would be a jury with one opinion, so they wait for some."""
         judged = self.judged
-        whole = judged.box == WHOLE_PHOTO
-        fitting = torch.where(
-            whole, torch.isin(judged.concept, detectors.scenes.ids), torch.isin(judged.concept, detectors.objects.ids)
-        )
-        judged = judged[judged.matched & fitting]
-        belief = judged.confirmed.float()[:, None].expand(-1, 2)
-        say, subcategory = torch.full((len(judged),), VERDICT_SAY), torch.full((len(judged),), NO_SUBCATEGORY)
-        return Exemplars.join([learnt, Exemplars(judged.concept, judged.slot, judged.box, belief, say, subcategory)])
+        judged = judged[judged.matched & torch.isin(judged.concept, learnt.concept)]
+        parts = [learnt]
+        for concept, rows in grouped(judged.concept):
+            own = judged[rows]
+            own = own[(own.box == WHOLE_PHOTO) == (learnt.box[learnt.concept == concept][0] == WHOLE_PHOTO)]
+            own = own[best_of_each(own.slot * (BOXES + 1) + own.box, own.confirmed.byte())]
+            own = own[spread(len(own), MOST_VERDICTS)]
+            belief = own.confirmed.float()[:, None].expand(-1, 2)
+            say, subcategory = torch.full((len(own),), VERDICT_SAY), torch.full((len(own),), NO_SUBCATEGORY)
+            parts.append(Exemplars(own.concept, own.slot, own.box, belief, say, subcategory))
+        return Exemplars.join(parts)
 
     def overrule(self, seen: Survey, detectors: Detectors, objects: Tensor, scenes: Tensor) -> tuple[Tensor, Tensor]:
         """These beliefs in the survey's sightings and scenes, with 1 or 0 wherever a person has spoken."""
-        objects, scenes, judged = objects.clone(), scenes.clone(), self.judged
-        rows, verdicts = matches(seen.photos.slot[seen.objects.photo], judged.slot)
-        same = detectors.objects.ids[seen.objects.column[rows]] == judged.concept[verdicts]
-        same &= iou(seen.objects.corners[rows], judged.corners[verdicts]) >= SAME_THING
-        objects[rows[same]] = judged.confirmed[verdicts[same]].float()
+        concepts = detectors.objects.ids[seen.objects.column]
+        rows, confirmed = self._on_boxes(seen.photos.slot[seen.objects.photo], concepts, seen.objects.corners)
+        cells, in_photos = self._on_photos(seen.photos.slot, detectors.scenes.ids)
+        return objects.index_put((rows,), confirmed), scenes.index_put(cells, in_photos)
 
-        photos, verdicts = matches(seen.photos.slot, judged.slot)
-        pairs, columns = (judged.concept[verdicts, None] == detectors.scenes.ids).nonzero(as_tuple=True)
-        scenes[photos[pairs], columns] = judged.confirmed[verdicts[pairs]].float()
-        return objects, scenes
+    def overrule_attributes(self, seen: Survey, detectors: Detectors) -> Survey:
+        """The survey, with certain scores for the attributes on which a person has spoken."""
+        owners, concepts = seen.objects[seen.traits.sighting], detectors.attributes.ids[seen.traits.column]
+        rows, confirmed = self._on_boxes(seen.photos.slot[owners.photo], concepts, owners.corners)
+        cells, in_photos = self._on_photos(seen.photos.slot, detectors.attributes.ids)
+        traits = replace(seen.traits, score=seen.traits.score.index_put((rows,), CERTAIN * (2 * confirmed - 1)))
+        photos = replace(seen.photos, attributes=seen.photos.attributes.index_put(cells, CERTAIN * (2 * in_photos - 1)))
+        return replace(seen, traits=traits, photos=photos)
 
+    def _on_boxes(self, slots: Tensor, concepts: Tensor, corners: Tensor) -> tuple[Tensor, Tensor]:
+        """The rows that a verdict covers, and 1 or 0 for each. Of several verdicts, the nearest holds."""
+        judged = self.judged
+        rows, verdicts = matches(slots, judged.slot)
+        fit = iou(corners[rows], judged.corners[verdicts]) * (concepts[rows] == judged.concept[verdicts])
+        best = best_of_each(rows, fit)
+        best = best[fit[best] >= SAME_THING]
+        return rows[best], judged.confirmed[verdicts[best]].float()
 
-def without_repeats(labels: Iterable[Label], judged: Sequence[Instance]) -> list[Label]:
-    """Labels to store beside a photo's verdicts: none that names a judged thing by another box."""
-    return [label for label in labels if all(i.box == label.box for i in _covering(label, judged))]
-
-
-def overruled(labels: Iterable[Label], judged: Sequence[Instance]) -> list[Label]:
-    """Labels to give out: the confirmed ones, and the learner's on whatever nobody has judged."""
-    confirmed = [
-        Label(instance.concept_id, instance.box, 1.0, (ScoreTerm("verdict", CERTAIN),), trains=True)
-        for instance in judged
-        if instance.verdict is Verdict.CONFIRMED
-    ]
-    return confirmed + [label for label in labels if not _covering(label, judged)]
-
-
-def _covering(label: Label, judged: Sequence[Instance]) -> list[Instance]:
-    return [i for i in judged if i.concept_id == label.concept_id and _same_place(i.box, label.box)]
-
-
-def _same_place(first: Box | None, second: Box | None) -> bool:
-    if first is None or second is None:
-        return first is second
-    return bool(iou(to_corners(first), to_corners(second)) >= SAME_THING)
+    def _on_photos(self, slots: Tensor, concepts: Tensor) -> tuple[tuple[Tensor, Tensor], Tensor]:
+        """The cells of a table of photos by concepts that a verdict covers, and 1 or 0 for each."""
+        judged = self.judged[self.judged.box == WHOLE_PHOTO]
+        photos, verdicts = matches(slots, judged.slot)
+        pairs, columns = (judged.concept[verdicts, None] == concepts).nonzero(as_tuple=True)
+        return (photos[pairs], columns), judged.confirmed[verdicts[pairs]].float()

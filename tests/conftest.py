@@ -1,11 +1,15 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from real_base import learn_real_photos
 from small_base import build_small_base
+
+from neil import KnowledgeBase
 
 pytest_plugins = ["neo4j_server"]
 
@@ -49,3 +53,14 @@ def neil():
 def kb(tmp_path):
     """A small base written straight into the graph, for tests that need no model."""
     return build_small_base(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def real_run(data, neil, tmp_path_factory):
+    """The base that the command learnt from real photos. Tests that write take `learnt_kb`."""
+    return learn_real_photos(data, tmp_path_factory.mktemp("real"), neil)
+
+
+@pytest.fixture
+def learnt_kb(real_run, tmp_path):
+    return KnowledgeBase(shutil.copytree(real_run.kb, tmp_path / "learnt"))

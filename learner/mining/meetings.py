@@ -15,7 +15,7 @@ from neil.learner.mining.witnesses import Detections, Witnesses
 from neil.ontology import Box, Evidence, Finding, Relation
 from neil.ontology.facts import MIN_SUPPORT
 
-FALSE_ALARMS = 0.05
+FALSE_ALARMS = 0.01
 """The chance that a relation holds any fact by luck, shared among all the pairs that could have one."""
 EVIDENCE = 12
 """The photos kept for a fact."""

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -23,14 +25,17 @@ class SceneEncoder:
         self.size: int = self._model.config.vision_config.hidden_size
         self._tower = self._model.vision_model.to(device, precision)
         self._tower.use_head = False  # `pool` runs it for every box at once
-        self._tokenizer = None
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        """Slow to load, and photos do without it."""
+        return load(AutoTokenizer, self._name)
 
     @torch.no_grad()
     def read(self, texts: Sequence[str]) -> Tensor:
         """A unit vector for each text."""
-        tokenizer = self._tokenizer = self._tokenizer or load(AutoTokenizer, self._name)
         # SigLIP was trained on lower-case text padded to full length, and fails silently on any other.
-        tokens = tokenizer(
+        tokens = self._tokenizer(
             [text.lower() for text in texts],
             padding="max_length",
             truncation=True,

@@ -19,6 +19,8 @@ from neil.ontology import Kind
 
 TYPICAL_REGION, TYPICAL_SEMANTIC, TYPICAL_SCENE = -0.9, 1.5, NO_SCENE + 4
 """What a clear instance scores by its name. The semantic score of a box is over the best broad word's."""
+LONGEST = (1.0, 0.5)
+"""Limits on a direction's length in each view. They hold when the background is too like the seeds to scale by."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +43,17 @@ class Trainer:
         )
         views: tuple[Callable[[Senses, Percepts], Tensor], ...] = (Senses.in_regions, _in_semantics)
         rows = []
-        for view, direction, typical in zip(views, directions, self._typical(calibration), strict=True):
+        for view, direction, typical, longest in zip(
+            views, directions, self._typical(calibration), LONGEST, strict=True
+        ):
             # Scores are linear in the direction's length and in the offset, and two levels fix both.
             silent, unit = (_sense(direction * length) for length in (0, 1))
             low, high = (view(silent, seen).mean() for seen in (self.background, calibration))
             low_slope, high_slope = view(unit, self.background).mean() - low, view(unit, calibration).mean() - high
             usual = view(self.baseline, self.background).mean()
-            length = ((typical - high - usual + low) / (high_slope - low_slope).clamp(min=1e-3)).clamp(0, 10)
+            length = ((typical - high - usual + low) / (high_slope - low_slope).clamp(min=1e-3)).clamp(
+                longest / 20, longest
+            )
             rows.append(_sense(direction * length, float(typical - high - length * high_slope)).region)
         return Senses(*rows)
 

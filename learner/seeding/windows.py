@@ -34,8 +34,7 @@ def read_windows(store: VectorStore, slots: Tensor, kind: Kind) -> Percepts:
 def boxes_of(seen: Percepts, boxes: Tensor) -> Percepts:
     """Only these boxes of each photo."""
     photo = torch.arange(len(seen))[:, None]
-    per_box = (values[photo, boxes] for values in (seen.boxes, seen.region, seen.shift, seen.scale, seen.semantic))
-    return Percepts(*per_box, seen.scene)  # type: ignore[call-arg]
+    return replace(seen, **{name: values[photo, boxes] for name, values in seen.named().items() if name != "scene"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +45,15 @@ class Whitening:
     matrix: Tensor
 
     @classmethod
-    def of(cls, background: Tensor) -> Self:
+    def of(cls, background: Tensor, other_photos: int) -> Self:
+        """`other_photos` are no seeds. With few of them the mean is the concept itself, and is not taken away."""
         vectors = background.flatten(0, -2)
         mean = vectors.mean(0)
         variances, axes = torch.linalg.eigh((vectors - mean).T @ (vectors - mean) / len(vectors))
-        return cls(mean, axes / (variances.clamp(min=0) + SHRINKAGE * variances.mean() + 1e-9).sqrt())
+        return cls(
+            mean * other_photos / (other_photos + 5),
+            axes / (variances.clamp(min=0) + SHRINKAGE * variances.mean() + 1e-9).sqrt(),
+        )
 
     def __call__(self, vectors: Tensor) -> Tensor:
         return normalize((vectors - self.mean) @ self.matrix, dim=-1)
