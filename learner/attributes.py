@@ -18,7 +18,7 @@ from neil.learner.records import Percepts
 # About the spread of each view's scores. All below is measured in spreads.
 REGION_SPREAD, SEMANTIC_SPREAD = 0.6, 1.5
 STEEPNESS = 2.0
-LABEL_BAR = 2.4
+LABEL_BAR = 3.1
 """Even odds lie this far above the usual level."""
 DISAGREEMENT = 0.6
 """How far the views' mean may lead the more doubtful view."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
+import torch
 from torch import Tensor
 
 from neil.learner.records import Records, decode, pick
@@ -45,7 +46,7 @@ class VectorStore:
         stored = self._type[field]
         values = np.empty((len(slots), *stored.shape[boxes is not None :]), stored.base)
         for shard, chosen, rows in self._by_shard(slots.numpy()):
-            values[chosen] = pick(shard, field, rows, None if boxes is None else boxes[chosen])
+            values[chosen] = pick(shard, field, rows, None if boxes is None else boxes[torch.from_numpy(chosen)])
         return decode(field, values)
 
     def _by_shard(

@@ -17,7 +17,7 @@ def mine(witnesses: Witnesses, detectors: Detectors) -> list[Finding]:
     return [
         *parts,
         *kinds,
-        *mine_lookalikes(shared, generality, besides=parts + kinds),
+        *mine_lookalikes(shared, generality, detectors.objects, besides=parts + kinds),
         *mine_places(witnesses, besides=attached),
         *mine_object_attributes(witnesses),
         *mine_scene_attributes(witnesses),

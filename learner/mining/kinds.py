@@ -11,6 +11,7 @@ from typing import NamedTuple
 import networkx
 
 from neil.learner.arrays import pairs_in_photos
+from neil.learner.detectors import Bank
 from neil.learner.geometry import iou
 from neil.learner.mining.meetings import Meeting, counts, meetings
 from neil.learner.mining.witnesses import Witnesses
@@ -24,6 +25,8 @@ CHANCE_OF_SAME_BOX = 0.2
 KINDS = ((0.9, 0.06), (0.8, 0.16), (0.55, 0.28))
 """Pairs of least cover and least gain in generality. A very general word is timid, and covers less."""
 LOOKALIKE_COVER, LOOKALIKE_MEAN_COVER = 0.33, 0.45
+LOOKALIKE_AFFINITY = 0.5
+"""Without akin detectors, two names on one box are more often one detector's mistake."""
 LOOKALIKE_GENERALITY = 0.16
 """Words that differ more in generality are no two of a kind."""
 
@@ -72,7 +75,9 @@ def mine_kinds(shared: SameBoxes, generality: dict[int, float], besides: Sequenc
     ]
 
 
-def mine_lookalikes(shared: SameBoxes, generality: dict[int, float], besides: Sequence[Finding]) -> list[Finding]:
+def mine_lookalikes(
+    shared: SameBoxes, generality: dict[int, float], objects: Bank, besides: Sequence[Finding]
+) -> list[Finding]:
     kinds: networkx.DiGraph[int] = networkx.DiGraph()
     kinds.add_edges_from((f.subject_id, f.object_id) for f in besides if f.relation is Relation.KIND_OF)
     taken = _pairs(besides) | set(map(frozenset, networkx.transitive_closure_dag(kinds).edges))
@@ -81,6 +86,7 @@ def mine_lookalikes(shared: SameBoxes, generality: dict[int, float], besides: Se
         if first < second and (second, first) in shared and frozenset((first, second)) not in taken:
             back = shared[second, first].cover
             alike = min(cover, back) >= LOOKALIKE_COVER and (cover + back) / 2 >= LOOKALIKE_MEAN_COVER
+            alike &= objects.affinity(first, second) >= LOOKALIKE_AFFINITY
             if alike and abs(generality[first] - generality[second]) < LOOKALIKE_GENERALITY:
                 findings.append(met.finding(Relation.SIMILAR_TO))
     return findings

@@ -18,9 +18,11 @@ INSIDE, SMALLER = 0.85, 0.6
 LIKELY_WHOLE = 0.2
 """A whole that is cut off by the frame is seldom sure."""
 RARELY_ALONE = 0.85
-STEADY_HEIGHT, STEADY_SIZE = 0.2, 1.5
+STEADY_HEIGHT, STEADY_SIZE = 0.28, 1.6
 """Deviations of the part's height in the whole, and of the log of its share of the area."""
-BELONGING = 0.34
+SURE_WHOLE = 0.65
+"""Doubtful wholes are often a wrong name for the real one: "hair" for a head."""
+BELONGING = 0.32
 
 
 def mine_parts(witnesses: Witnesses, detectors: Detectors) -> tuple[list[Finding], Tensor]:
@@ -45,7 +47,8 @@ def mine_parts(witnesses: Witnesses, detectors: Detectors) -> tuple[list[Finding
         chance = met.object_photos / witnesses.originals * float(whole_areas[whole].mean())
         if (
             (share_of_wholes >= 0.3 or share_of_parts + share_of_wholes >= 0.45)
-            and _keeps_its_place(met, loosely=share_of_parts >= 0.7)
+            and (share_of_wholes >= 0.5 or met.objects.belief.median() >= SURE_WHOLE)
+            and _keeps_its_place(met)
             and detectors.objects.affinity(part, whole) + share_of_wholes / 3 >= BELONGING
             and met.beats_chance(met.subject_photos, chance)
         ):
@@ -62,7 +65,7 @@ def _share_of_large_wholes(holding: Detections, areas: Tensor) -> float:
     return len(large.corners.unique(dim=0)) / int((areas >= middle).sum())
 
 
-def _keeps_its_place(met: Meeting, *, loosely: bool) -> bool:
-    """Left and right say nothing, since things face both ways. A limb may move if it has no other home."""
+def _keeps_its_place(met: Meeting) -> bool:
+    """Left and right say nothing, since things face both ways."""
     _, height, size, _, _ = met.placements.std(0).tolist()
-    return bool(height <= STEADY_HEIGHT * (1.5 if loosely else 1) and size <= STEADY_SIZE)
+    return bool(height <= STEADY_HEIGHT and size <= STEADY_SIZE)

@@ -14,7 +14,7 @@ SURE = 0.45
 """A detection at least this probable is a witness."""
 VOTE_SHARE, BENEFIT_OF_DOUBT = 0.25, 0.5
 """Votes favour common concepts, and facts need the rare ones too. Many witnesses make up for doubtful ones."""
-SIGN_OF_ATTRIBUTE = 1.6
+SIGN_OF_ATTRIBUTE = 3.0
 """Added to an attribute's log-odds. A sign too weak for a label still counts if most photos show it."""
 NEAR_DUPLICATE = 0.95
 """The cosine of scene vectors above which two photos count as one."""
