@@ -15,6 +15,7 @@ from neil.ontology import (
     Concept,
     Fact,
     Instance,
+    InvalidInputError,
     Kind,
     LabelledPhoto,
     Photo,
@@ -81,11 +82,19 @@ class KnowledgeBase:
         A new base takes the vocabulary file, or else the starter. `iterations` is 3 by default, and 0 only encodes
         and labels. Each batch of photos and each iteration commits by itself, so an interrupted call loses little.
         """
-        from neil.learning import Lesson, learn
+        from neil.lessons import Lesson
 
+        if iterations is not None and iterations < 0:
+            raise InvalidInputError("The number of iterations cannot be negative.")
         words, examples = (Path(path) if path else None for path in (vocabulary, seeds))
-        lesson = Lesson([Path(path) for path in photos], words, examples, iterations, region_model, scene_model)
-        return learn(self, lesson, progress)
+        known = self.concepts() if self.exists else []
+        lesson = Lesson.read([Path(path) for path in photos], words, examples, known, self.folder)
+        if not (lesson.every_file or (self.exists and self.graph.photos.slots())):
+            raise InvalidInputError("There are no photos to learn from. Name a folder of them: `neil learn PHOTOS`.")
+
+        from neil.learning import learn
+
+        return learn(self, lesson, iterations, region_model, scene_model, progress)
 
     def label(
         self,

@@ -3,16 +3,17 @@
 import hashlib
 import io
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from neil.graph import Graph
 from neil.graph.exports.coco import write_labelled
+from neil.graph.exports.files import replacing
 from neil.graph.pictures import open_picture
-from neil.learner.files import find_files
+from neil.learner.files import find_files, no_photos, told_apart
 from neil.learner.knowledge import Knowledge
 from neil.learner.labelling import encode_files, encode_picture, label_photos
 from neil.learner.models import Models
-from neil.learning import no_photos
 from neil.ontology import InvalidInputError, LabelledPhoto, SkippedFile
 from neil.ontology.progress import Progress
 from neil.reports import Labelling
@@ -21,15 +22,16 @@ from neil.reports import Labelling
 def label_files(
     graph: Graph, places: Sequence[Path], out: Path | None, everything: bool, context: bool, progress: Progress
 ) -> Labelling:
-    files = find_files(places, graph.folder)
-    models = Models.required(graph)
+    files, models = told_apart(find_files(places, graph.folder)), Models.required(graph)
     known, skipped = Knowledge.read(graph, models, with_facts=context), list[SkippedFile]()
-    encoded = encode_files(graph, models, files, skipped, progress)
-    photos = list(label_photos(graph, known, encoded, everything=everything))
-    if not photos:
-        raise no_photos(places, skipped)
-    if out:
-        write_labelled(out, photos, known.concepts)
+    # Opened first, so that a file that cannot be written is refused before the long work.
+    with replacing(out) if out else nullcontext() as temporary:
+        encoded = encode_files(graph, models, files, skipped, progress)
+        photos = list(label_photos(graph, known, encoded, everything=everything))
+        if not photos:
+            raise no_photos(places, skipped)
+        if temporary:
+            write_labelled(temporary, photos, known.concepts)
     return Labelling(photos, known.concepts, skipped)
 
 

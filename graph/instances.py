@@ -64,8 +64,11 @@ class Instances:
                 *read_verdict(row),
             )
 
-    def replace(self, labels: Iterable[tuple[int, Label]], iteration: int) -> None:
-        """Make these (photo id, label) pairs the learner's labels. Instances with a verdict stay."""
+    def replace(self, labels: Iterable[tuple[int, Label]], iteration: int, unseen: Iterable[int] = ()) -> None:
+        """Make these (photo id, label) pairs the learner's labels.
+
+        Instances with a verdict stay, and so do those in the `unseen` photos.
+        """
         rows = (
             (
                 *(photo_id, label.concept_id, write_box(label.box), label.score),
@@ -82,7 +85,11 @@ class Instances:
                    SET score = ?4, terms = ?5, trains = ?6, subcategory = ?7, last_iteration = ?8""",
                 rows,
             )
-            self._db.execute("DELETE FROM instances WHERE last_iteration != ? AND verdict IS NULL", iteration)
+            self._db.execute(
+                f"DELETE FROM instances WHERE last_iteration != ? AND verdict IS NULL AND photo_id NOT {IN_IDS}",
+                iteration,
+                id_list(unseen),
+            )
 
     def judge(self, id: int, verdict: Verdict | None, provenance: Provenance) -> Instance:
         """Record a verdict, or withdraw it with None."""

@@ -52,6 +52,10 @@ class Photos:
         """Where each encoded photo's vectors lie, by photo id, in the order of the slots."""
         return dict(self._db.execute("SELECT id, slot FROM photos WHERE slot IS NOT NULL ORDER BY slot"))
 
+    def without_vectors(self) -> list[int]:
+        """The ids of the photos that are known only from an import."""
+        return [id for (id,) in self._db.execute("SELECT id FROM photos WHERE slot IS NULL")]
+
     def slot_of(self, digest: str) -> int | None:
         slot: int | None = self._db.value("SELECT slot FROM photos WHERE digest = ?", digest)
         return slot

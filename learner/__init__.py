@@ -1,1 +1,1 @@
-"""Everything that looks at photos or vectors. Importing any of it loads torch."""
+"""Everything that looks at photos or vectors."""

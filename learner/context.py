@@ -120,9 +120,8 @@ class _Context:
         belief = self._object_belief
         heard = belief[subjects].maximum(belief[objects]) > FAINT
         subjects, objects = subjects[heard], objects[heard]
-        psi = compatibility(
-            fact, *self._seen.objects.corners[torch.stack([subjects, objects])], belief[subjects] - belief[objects]
-        )
+        corners = self._seen.objects.corners
+        psi = compatibility(fact, corners[subjects], corners[objects], belief[subjects] - belief[objects])
         for_object, for_subject = {
             Relation.PART_OF: (Family.PART, Family.WHOLE),
             Relation.KIND_OF: (Family.NARROWER, None),  # being an animal says little for being a dog

@@ -112,6 +112,7 @@ class Loop:
                 for label in to_store(found, judged.get(photo.id, ()), known.detectors.attributes.columns)
             ),
             number,
+            unseen=graph.photos.without_vectors(),
         )
         known.store_learnt(graph)
         counts = len(self._photos), graph.instances.count(), graph.facts.count()

@@ -13,7 +13,7 @@ from small_base import CAR
 from neil import KnowledgeBase
 from neil.api.graphql import Service, limits
 from neil.graph.database import Database
-from neil.ontology import Box, Kind, Label, Provenance, Source, Term
+from neil.ontology import Box, Kind, Label, Provenance, SkippedFile, Source, Term
 from neil.pushing import MAX_PHRASES
 
 PUSH = """mutation ($phrases: [PhraseInput!]!) {
@@ -141,7 +141,7 @@ def test_a_concept_with_its_instances_subcategories_and_priors(api):
 
 
 def test_things_by_id_and_the_state_of_the_base(api, kb, tmp_path):
-    kb.graph.photos.record_skipped(tmp_path / "photos" / "torn.jpg", "damaged photo")
+    kb.graph.photos.record_skipped([SkippedFile(tmp_path / "photos" / "torn.jpg", "damaged photo")])
     data = api("""{
         concept(id: 1) { name } fact(id: 1) { sentence } instance(id: 1) { iri photo { digest } }
         photo(id: 2) { name width url(size: 64) instances { nodes { concept { name } box { x } } } }

@@ -172,3 +172,19 @@ def test_models_load_from_a_folder_and_half_precision_agrees():
 def test_a_model_of_the_wrong_family_is_refused():
     with pytest.raises(InvalidInputError, match="must be of the owlvit family"):
         Encoder(SCENE_MODEL, SCENE_MODEL)
+
+
+def test_equal_names_in_two_folders_are_labelled_apart(real_run):
+    photos = [min((real_run.photos / folder).iterdir()) for folder in ("cats", "races")]
+    assert photos[0].name == photos[1].name
+    names = [photo.name for photo in KnowledgeBase(real_run.kb).label(*photos).photos]
+    assert names == [f"cats/{photos[0].name}", f"races/{photos[0].name}"]
+
+
+def test_a_base_restored_from_a_dump_learns_on_and_keeps_its_labels(real_run, tmp_path):
+    KnowledgeBase(real_run.kb).export("turtle", tmp_path / "dump.ttl")
+    kb = KnowledgeBase(tmp_path / "restored")
+    kb.rdf.import_file(tmp_path / "dump.ttl")
+    beds = kb.instances("bed")
+    learnt = kb.learn(min((real_run.photos / "cats").iterdir()), iterations=1)
+    assert (learnt.new_photos, learnt.iterations[0].number) == (1, 4) and kb.instances("bed") == beds != []

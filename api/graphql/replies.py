@@ -116,7 +116,7 @@ class BaseStatus:
             facts=[Count(name=family, count=count) for family, count in overview.facts.items()],
             last_iteration=Iteration.of(overview.iterations[-1]) if overview.iterations else None,
             skipped=[
-                SkippedFile(name=path.name, reason=reason.replace(str(path), path.name))
-                for path, reason in overview.skipped
+                SkippedFile(name=file.path.name, reason=file.reason.replace(str(file.path), file.path.name))
+                for file in overview.skipped
             ],
         )

@@ -57,6 +57,6 @@ class Preprocessor:
         return pil_to_tensor(image.resize((self.side, self.side), Image.Resampling(self._settings.resample)))
 
     def batch(self, resized: Sequence[Tensor], like: Tensor) -> Tensor:
-        pixels = torch.stack(list(resized)).to(like.device).float().div_(255)
+        pixels: Tensor = torch.stack(list(resized)).to(like.device).float().div_(255)
         normalize(pixels, self._settings.image_mean, self._settings.image_std, inplace=True)
         return pixels.to(like.dtype)

@@ -52,7 +52,8 @@ def seed_concepts(graph: Graph, models: Models, progress: Progress) -> None:
     if fingerprint == graph.db.setting(_SETTING):
         return
 
-    priors, trained, most_seeds = Priors(graph, models), [], max(map(len, seeds.values()), default=0)
+    priors, most_seeds = Priors(graph, models), max(map(len, seeds.values()), default=0)
+    trained: list[tuple[Concept, Senses, int]] = []
     for kind in Kind:
         if of_kind := [concept for concept in concepts if concept.kind is kind]:
             seeder, seeded = _Seeder(graph, models, kind, torch.tensor(list(slots.values())), most_seeds), []
