@@ -5,7 +5,9 @@ Two rules give every inference, and repeat as often as they apply:
 - What holds of a concept holds of its kinds: its broader concepts, parts, places and attributes.
 - A part of a part is a part of the whole.
 
-Nothing passes upwards, from a kind to the broader concept, and nothing passes along look-alikes.
+Nothing passes upwards, from a kind to the broader concept, and nothing passes along look-alikes. A place or
+attribute that the learner found is true of many, not of all: vehicles are found in raceways, and airplanes are not.
+It passes down only if a person has confirmed it, or the kind-of.
 """
 
 import heapq
@@ -159,6 +161,7 @@ class _Link(NamedTuple):
     source: int
     heir: int
     confidence: float
+    confirmed: bool
 
 
 _Chain = tuple[_Link, ...]
@@ -173,15 +176,16 @@ class _Links:
         self._vetoed: set[tuple[Relation, int, int]] = set()
         self._from: defaultdict[int, list[_Link]] = defaultdict(list)
         self._to: defaultdict[int, list[_Link]] = defaultdict(list)
-        for id, name, subject, object, confidence, status in graph.db.execute(
-            "SELECT id, relation, subject_id, object_id, confidence, status FROM facts WHERE status != 'retracted'"
+        for id, name, subject, object, confidence, status, verdict in graph.db.execute(
+            """SELECT id, relation, subject_id, object_id, confidence, status, verdict
+               FROM facts WHERE status != 'retracted'"""
         ):
             relation = Relation(name)
             source, heir = (subject, object) if relation is Relation.PART_OF else (object, subject)
             if status == Status.VETOED:
                 self._vetoed.add((relation, source, heir))
             else:
-                link = _Link(id, relation, source, heir, confidence)
+                link = _Link(id, relation, source, heir, confidence, confirmed=verdict is not None)
                 self.believed.append(link)
                 self._from[source].append(link)
                 self._to[heir].append(link)
@@ -226,8 +230,9 @@ class _Links:
             seen.add(heir)
             if heir not in stored:
                 yield chain
+            of_every_kind = chain[0].confirmed or relation in (Relation.KIND_OF, Relation.PART_OF)
             for link in self._from[heir]:
-                if _continues(relation, link):
+                if _continues(relation, link) and (of_every_kind or link.confirmed):
                     heapq.heappush(waiting, (rank * link.confidence, length + 1, (*chain, link)))
 
     def _ends_in_veto(self, chain: _Chain) -> bool:

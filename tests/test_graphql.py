@@ -55,7 +55,8 @@ def test_found_in(api):
     ]
 
 
-def test_inferred_answers_are_offered_and_marked(api):
+def test_inferred_answers_are_offered_and_marked(kb, api):
+    kb.judge_fact("car", "found_in", "street", "confirmed")
     query = '{ foundIn(scene: "street", inferred: true) { concept { name } inferred fact { id } chain { sentence } } }'
     stored, inferred = api(query)["foundIn"]
     assert (stored["concept"]["name"], stored["inferred"]) == ("car", False) and stored["fact"]

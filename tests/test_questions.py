@@ -28,6 +28,7 @@ def base(tmp_path_factory):
         ("knife", "similar_to", "glass"),
         ("glass", "part_of", "glasses"),
         ("puppy", "kind_of", "dog"),
+        ("race car", "kind_of", "car"),
         ("orange", "has_attribute", "orange"),
         ("orange", "has_attribute", "round"),
         ("banana", "has_attribute", "yellow"),
@@ -162,7 +163,7 @@ def test_ask_prints_figures_and_marks_inferences(base, neil):
     stored = "Car is found in Street  (confidence 0.80, 4 photos)"
     assert neil("ask", "what is found in Street", "--kb", base.folder).stdout.splitlines() == [
         stored,
-        "Race car is found in Street  (confidence 0.72, inferred: Race car is a kind of Car; Car is found in Street)",
+        "Race car is found in Street  (confidence 0.80, inferred: Race car is a kind of Car; Car is found in Street)",
     ]
     assert neil("ask", "what", "is", "in", "street", "--no-inferred", "--kb", base.folder).stdout == stored + "\n"
 

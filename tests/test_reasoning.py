@@ -16,11 +16,16 @@ def inferred(kb):
 def test_exactly_what_the_two_rules_give_is_inferred(kb):
     assert set(inferred(kb)) == {
         "Race car is a kind of Vehicle",
-        "Race car is found in Street",
         "Wheel is a part of Race car",
         "Hubcap is a part of Car",
         "Hubcap is a part of Race car",
     }
+
+
+def test_a_place_passes_down_only_on_a_persons_word(kb):
+    assert "Race car is found in Street" not in inferred(kb)
+    kb.judge_fact("car", "found_in", "street", "confirmed")
+    assert "Race car is found in Street" in inferred(kb)
 
 
 def test_an_inference_carries_its_chain_from_subject_to_object(kb):
@@ -106,7 +111,7 @@ def closure(triples):
             if first is second is Relation.PART_OF and b == c:
                 new.add((a, first, d))
         if new <= known:
-            return {(a, relation, b) for a, relation, b in known if a != b}
+            return known
         known |= new
 
 
@@ -117,11 +122,17 @@ def test_inference_agrees_with_a_naive_closure_from_either_end(stored, vetoed):
         terms = [*(Term(f"thing {id}") for id in OBJECTS), Term("place", Kind.SCENE)]
         concepts = {concept.id: concept for concept in kb.add_concepts(terms)}
         kb.graph.facts.replace_findings([Finding(*triple, 0.9, 5) for triple in sorted(stored)], 0)
+        for subject, relation, object in sorted(stored):
+            if relation is Relation.FOUND_IN:
+                kb.judge_fact(concepts[subject], relation, concepts[object], "confirmed")
 
         def triples(statements):
             return {(s.subject.id, s.relation, s.object.id) for s in statements}
 
-        assert triples(inferred(kb).values()) == closure(stored) - stored
+        found, follows = triples(inferred(kb).values()), closure(stored) - stored
+        absurd = {(a, relation, b) for a, relation, b in follows if a == b}
+        # No chain goes on from a thing that would be a part of itself.
+        assert found <= follows - absurd if absurd else found == follows
 
         for subject, relation, object in sorted(vetoed):
             kb.judge_fact(concepts[subject], relation, concepts[object], "rejected")
