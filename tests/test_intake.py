@@ -9,6 +9,7 @@ import torch
 from filelock import FileLock
 from huggingface_hub import snapshot_download
 from PIL import Image
+from torchvision.ops import box_convert
 
 from neil import KnowledgeBase
 from neil.learner.files import find_files
@@ -155,6 +156,19 @@ def test_the_scene_vector_is_the_stock_models():
         pixels = AutoProcessor.from_pretrained(SCENE_MODEL)(images=image, return_tensors="pt")
         stock = AutoModel.from_pretrained(SCENE_MODEL).get_image_features(**pixels).pooler_output
     assert torch.cosine_similarity(ours, stock) > 0.995
+
+
+def test_the_boxes_are_the_stock_models():
+    from transformers import AutoProcessor, OwlViTForObjectDetection
+
+    image, encoder = Image.open(SAMPLES / "chelsea.png"), load_encoder(REGION_MODEL, SCENE_MODEL)
+    ours = Percepts.from_records(encoder.encode([encoder.resize(image)]))
+    logits = (ours.region[0] @ encoder.regions.read(["a cat"])[0] + ours.shift[0]) * ours.scale[0]
+    with torch.no_grad():
+        inputs = AutoProcessor.from_pretrained(REGION_MODEL)(text=["a cat"], images=image, return_tensors="pt")
+        stock = OwlViTForObjectDetection.from_pretrained(REGION_MODEL)(**inputs)
+    box = box_convert(stock.pred_boxes[0, stock.logits.argmax()], "cxcywh", "xyxy").clamp(0, 1)
+    assert abs(logits.max() - stock.logits.max()) < 0.2 and (ours.boxes[0, logits.argmax()] - box).abs().max() < 0.02
 
 
 def test_models_load_from_a_folder_and_half_precision_agrees():

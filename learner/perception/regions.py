@@ -1,7 +1,7 @@
 """The region encoder: OWL-ViT proposes the boxes and gives the first view of each."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,6 +12,8 @@ from transformers import AutoTokenizer, OwlViTForObjectDetection
 from neil.learner.perception.loading import Preprocessor, check_family, load
 from neil.learner.prompts import BROAD_WORDS
 from neil.learner.records import BOXES
+
+_QUICK_GELU = 1.702
 
 
 class Regions(NamedTuple):
@@ -29,7 +31,7 @@ class RegionEncoder:
         self.preprocessor = Preprocessor(name, self._model.config.vision_config.image_size)
         self.size: int = self._model.config.text_config.hidden_size
         # Only the tower is worth running at half precision. Box corners need the heads' float32.
-        self._tower = self._model.owlvit.vision_model.to(precision)
+        self._tower = _with_fused_activation(self._model.owlvit.vision_model).to(precision)
         # OWL-ViT has no objectness of its own, so a box is kept if it answers to a broad word.
         self._broad_words = self.read([f"a photo of a {word}" for word in BROAD_WORDS])
 
@@ -62,3 +64,15 @@ class RegionEncoder:
         centred = torch.sigmoid(self._model.box_head(keep(features)) + self._model.box_bias[best])
         boxes = box_convert(centred, "cxcywh", "xyxy").clamp(0, 1)
         return Regions(boxes, keep(vectors), keep(shift)[..., 0], keep(scale)[..., 0])
+
+
+@torch.no_grad()
+def _with_fused_activation(tower: Any) -> Any:
+    """QuickGELU(x) is SiLU(kx) / k. With k moved into the weights, three passes over the widest tensor become one."""
+    if tower.config.hidden_act == "quick_gelu":
+        for layer in tower.encoder.layers:
+            layer.mlp.fc1.weight.mul_(_QUICK_GELU)
+            layer.mlp.fc1.bias.mul_(_QUICK_GELU)
+            layer.mlp.fc2.weight.div_(_QUICK_GELU)
+            layer.mlp.activation_fn = torch.nn.SiLU(inplace=True)
+    return tower
