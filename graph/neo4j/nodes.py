@@ -23,10 +23,9 @@ LABELS = ("KnowledgeBase", "Concept", "Photo")
 
 _InstanceRow = tuple[Any, ...]
 
-# Without the hint, a plan that was made for an empty database scans every photo for each row.
 _STALE_PHOTOS = """
 UNWIND $photos AS row
-OPTIONAL MATCH (photo:Photo {neil_id: row[0]}) USING INDEX photo:Photo(neil_id)
+OPTIONAL MATCH (photo:Photo {neil_id: row[0]})
 WITH row, photo
 WHERE photo IS NULL OR coalesce(photo.neil_version, '') <> row[1]
    OR COUNT { (photo)-[shows:SHOWS]->() WHERE shows.neil_id IS NOT NULL } <> row[2]
