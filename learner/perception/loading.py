@@ -54,7 +54,8 @@ class Preprocessor:
         self._settings = load(transformers.AutoImageProcessor, name)
 
     def resize(self, image: Image.Image) -> Tensor:
-        return pil_to_tensor(image.resize((self.side, self.side), Image.Resampling(self._settings.resample)))
+        resized: Tensor = pil_to_tensor(image.resize((self.side, self.side), Image.Resampling(self._settings.resample)))
+        return resized
 
     def batch(self, resized: Sequence[Tensor], like: Tensor) -> Tensor:
         pixels: Tensor = torch.stack(list(resized)).to(like.device).float().div_(255)
