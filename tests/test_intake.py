@@ -3,11 +3,11 @@
 import os
 import shutil
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 import torch
 from filelock import FileLock
-from huggingface_hub import snapshot_download
 from PIL import Image
 from torchvision.ops import box_convert
 
@@ -15,6 +15,7 @@ from neil import KnowledgeBase
 from neil.learner.files import find_files
 from neil.learner.models import REGION_MODEL, SCENE_MODEL, load_encoder
 from neil.learner.perception.encoder import Encoder
+from neil.learner.perception.loading import fetch, load_tokenizer
 from neil.learner.records import Percepts
 from neil.ontology import BusyError, InvalidInputError, NeilError
 
@@ -176,7 +177,7 @@ def test_models_load_from_a_folder_and_half_precision_agrees():
         return Percepts.from_records(encoder.encode([encoder.resize(Image.open(SAMPLES / "coffee.png"))]))
 
     full = encoded(Encoder(REGION_MODEL, SCENE_MODEL, torch.float32))
-    folders = (snapshot_download(name, allow_patterns="config.json") for name in (REGION_MODEL, SCENE_MODEL))
+    folders = map(fetch, (REGION_MODEL, SCENE_MODEL))
     half = encoded(Encoder(*folders, torch.bfloat16))
     assert torch.cosine_similarity(full.scene, half.scene) > 0.99
     cosines, twins = (full.region[0, :5] @ half.region[0].T).max(1)
@@ -202,3 +203,9 @@ def test_a_base_restored_from_a_dump_learns_on_and_keeps_its_labels(real_run, tm
     beds = kb.instances("bed")
     learnt = kb.learn(min((real_run.photos / "cats").iterdir()), iterations=1)
     assert (learnt.new_photos, learnt.iterations[0].number) == (1, 4) and kb.instances("bed") == beds != []
+
+
+def test_a_model_without_its_tokenizer_is_refused(tmp_path):
+    shutil.copy(Path(fetch(REGION_MODEL), "config.json"), tmp_path)
+    with pytest.raises(InvalidInputError, match="tokenizer"):
+        load_tokenizer(str(tmp_path))

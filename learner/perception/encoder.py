@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from neil.learner.perception.loading import best_device, fastest_precision
+from neil.learner.perception.loading import best_device, fastest_precision, fetch
 from neil.learner.perception.regions import RegionEncoder
 from neil.learner.perception.scenes import SceneEncoder
 from neil.learner.records import Percepts, Records
@@ -23,8 +23,8 @@ class Encoder:
         device = best_device()
         self.precision = precision or fastest_precision(device)
         self.batch_size = 32 if device.type == "cuda" else 2
-        self.regions = RegionEncoder(region_model, device, self.precision)
-        self.scenes = SceneEncoder(scene_model, device, self.precision)
+        self.regions = RegionEncoder(fetch(region_model), device, self.precision)
+        self.scenes = SceneEncoder(fetch(scene_model), device, self.precision)
 
     @cached_property
     def side(self) -> int:

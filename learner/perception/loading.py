@@ -6,32 +6,55 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import snapshot_download
 from PIL import Image
 from torch import Tensor
 from torchvision.transforms.functional import normalize, pil_to_tensor
 
 from neil.ontology import InvalidInputError
 
+_MODEL_FILES = ["*.json", "*.safetensors", "*.txt"]
 
-def load(loader: Any, name: str) -> Any:
-    """A model, tokenizer or processor from a folder or the hub. A cached one costs no request."""
+
+def fetch(name: str) -> str:
+    """The folder of a model, downloaded whole if need be. One that is cached whole costs no request."""
+    if Path(name).is_dir():
+        return name
+    try:
+        cached = snapshot_download(name, allow_patterns=_MODEL_FILES, local_files_only=True)
+        # Another program may have cached the weights alone.
+        if any(Path(cached).glob("tokenizer*")):
+            return cached
+    except (OSError, ValueError):
+        pass
+    try:
+        return snapshot_download(name, allow_patterns=_MODEL_FILES)
+    except Exception as error:  # the hub's client raises those of its HTTP library too
+        raise InvalidInputError(f'The model "{name}" is no folder, and cannot be downloaded: {error}') from error
+
+
+def load(loader: Any, folder: str) -> Any:
+    """A model, tokenizer or processor."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        try:
-            return loader.from_pretrained(name, local_files_only=True)
-        except (OSError, ValueError, TypeError):
-            if Path(name).is_dir():
-                raise
-            return loader.from_pretrained(name)
+        return loader.from_pretrained(folder)
     except (OSError, ValueError) as error:
-        raise InvalidInputError(f'Cannot load the model "{name}": {error}') from error
+        raise InvalidInputError(f"Cannot load the model in {folder}: {error}") from error
 
 
-def check_family(name: str, model_type: str, role: str) -> None:
-    found = load(transformers.AutoConfig, name).model_type
+def load_tokenizer(folder: str) -> Any:
+    tokenizer = load(transformers.AutoTokenizer, folder)
+    # Without its files, transformers makes an empty tokenizer, to which all names are the same.
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise InvalidInputError(f"The model in {folder} lacks its tokenizer's files.")
+    return tokenizer
+
+
+def check_family(folder: str, model_type: str, role: str) -> None:
+    found = load(transformers.AutoConfig, folder).model_type
     if found != model_type:
-        raise InvalidInputError(f'The {role} model must be of the {model_type} family, and "{name}" is a {found}.')
+        raise InvalidInputError(f"The {role} model must be of the {model_type} family, not {found}.")
 
 
 def best_device() -> torch.device:

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import elu, normalize
 from torchvision.ops import box_convert
-from transformers import AutoTokenizer, OwlViTForObjectDetection
+from transformers import OwlViTForObjectDetection
 
-from neil.learner.perception.loading import Preprocessor, check_family, load
+from neil.learner.perception.loading import Preprocessor, check_family, load, load_tokenizer
 from neil.learner.prompts import BROAD_WORDS
 from neil.learner.records import BOXES
 
@@ -24,11 +24,11 @@ class Regions(NamedTuple):
 
 
 class RegionEncoder:
-    def __init__(self, name: str, device: torch.device, precision: torch.dtype) -> None:
-        check_family(name, "owlvit", "region")
-        self._model = load(OwlViTForObjectDetection, name).float().to(device)
-        self._tokenizer = load(AutoTokenizer, name)
-        self.preprocessor = Preprocessor(name, self._model.config.vision_config.image_size)
+    def __init__(self, folder: str, device: torch.device, precision: torch.dtype) -> None:
+        check_family(folder, "owlvit", "region")
+        self._model = load(OwlViTForObjectDetection, folder).float().to(device)
+        self._tokenizer = load_tokenizer(folder)
+        self.preprocessor = Preprocessor(folder, self._model.config.vision_config.image_size)
         self.size: int = self._model.config.text_config.hidden_size
         # Only the tower is worth running at half precision. Box corners need the heads' float32.
         self._tower = _with_fused_activation(self._model.owlvit.vision_model).to(precision)

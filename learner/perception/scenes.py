@@ -8,20 +8,20 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.functional import linear, normalize
-from transformers import AutoTokenizer, SiglipModel
+from transformers import SiglipModel
 
-from neil.learner.perception.loading import Preprocessor, check_family, load
+from neil.learner.perception.loading import Preprocessor, check_family, load, load_tokenizer
 
 BOX_ATTENTION = 0.5
 """Flattens the pooling head's attention in a box, so that one striking patch does not speak for all of it."""
 
 
 class SceneEncoder:
-    def __init__(self, name: str, device: torch.device, precision: torch.dtype) -> None:
-        check_family(name, "siglip", "scene")
-        self._name = name
-        self._model = load(SiglipModel, name).float()
-        self.preprocessor = Preprocessor(name, self._model.config.vision_config.image_size)
+    def __init__(self, folder: str, device: torch.device, precision: torch.dtype) -> None:
+        check_family(folder, "siglip", "scene")
+        self._folder = folder
+        self._model = load(SiglipModel, folder).float()
+        self.preprocessor = Preprocessor(folder, self._model.config.vision_config.image_size)
         self.size: int = self._model.config.vision_config.hidden_size
         self._tower = self._model.vision_model.to(device, precision)
         self._tower.use_head = False  # `pool` runs it for every box at once
@@ -29,7 +29,7 @@ class SceneEncoder:
     @cached_property
     def _tokenizer(self) -> Any:
         """Slow to load, and photos do without it."""
-        return load(AutoTokenizer, self._name)
+        return load_tokenizer(self._folder)
 
     @torch.no_grad()
     def read(self, texts: Sequence[str]) -> Tensor:
