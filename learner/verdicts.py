@@ -19,6 +19,7 @@ SAME_THING = 0.5
 """The IoU at which a verdict on one box holds for another."""
 MOST_VERDICTS = 1000
 """Of one concept's, this many vote."""
+_FRAME = torch.tensor([0.0, 0.0, 1.0, 1.0])
 CERTAIN = 12.0
 """Log-odds that round to a probability of 1."""
 
@@ -39,13 +40,14 @@ class Judged(Columns):
 
 class Verdicts:
     def __init__(self, graph: Graph, store: VectorStore) -> None:
+        self._store = store
         self.by_photo = graph.instances.judged_by_photo()
         photos, slots = graph.photos.by_ids(self.by_photo), graph.photos.slots()
         instances = [instance for photo_id in slots for instance in self.by_photo.get(photo_id, ())]
 
         slot = torch.tensor([slots[instance.photo_id] for instance in instances], dtype=torch.int64)
         whole = torch.tensor([instance.box is None for instance in instances], dtype=torch.bool)
-        corners = torch.zeros(len(instances), 4)
+        corners = _FRAME.repeat(len(instances), 1)
         for row, instance in enumerate(instances):
             if instance.box:
                 corners[row] = to_corners(
@@ -67,7 +69,7 @@ class Verdicts:
         """Add verdicts to the learnt exemplars. Alone they would be a jury with one opinion, so they wait for some."""
         judged = self.judged
         judged = judged[judged.matched & torch.isin(judged.concept, learnt.concept)]
-        parts = [learnt]
+        parts = [self._corrected(learnt)]
         for concept, rows in grouped(judged.concept):
             own = judged[rows]
             own = own[(own.box == WHOLE_PHOTO) == (learnt.box[learnt.concept == concept][0] == WHOLE_PHOTO)]
@@ -93,6 +95,14 @@ class Verdicts:
         traits = replace(seen.traits, score=seen.traits.score.index_put((rows,), CERTAIN * (2 * confirmed - 1)))
         photos = replace(seen.photos, attributes=seen.photos.attributes.index_put(cells, CERTAIN * (2 * in_photos - 1)))
         return replace(seen, traits=traits, photos=photos)
+
+    def _corrected(self, learnt: Exemplars) -> Exemplars:
+        """Exemplars may be older than a verdict on them, as after a roll-back."""
+        near = torch.isin(learnt.slot, self.judged.slot).nonzero()[:, 0]
+        slots, boxes = learnt.slot[near], learnt.box[near]
+        corners = torch.where(boxes[:, None] == WHOLE_PHOTO, _FRAME, self._store.gather("boxes", slots, boxes))
+        rows, confirmed = self._on_boxes(slots, learnt.concept[near], corners)
+        return replace(learnt, belief=learnt.belief.index_put((near[rows],), confirmed[:, None]))
 
     def _on_boxes(self, slots: Tensor, concepts: Tensor, corners: Tensor) -> tuple[Tensor, Tensor]:
         """The rows that a verdict covers, and 1 or 0 for each. Of several verdicts, the nearest holds."""
