@@ -26,7 +26,7 @@ test: $(VENV)/installed-dev
 	$(BIN)/pytest
 
 soak: $(VENV)/installed-dev
-	NEIL_KILLS=100 NEIL_SOAK_SECONDS=300 $(BIN)/pytest -s tests/test_kills.py tests/test_soak.py
+	NEIL_KILLS=100 NEIL_SOAK_SECONDS=300 $(BIN)/pytest -s tests/system/test_kills.py tests/system/test_soak.py
 
 # mypy cannot follow the usual editable install to these folders, so it gets a tree of links to them.
 check: $(VENV)/installed-dev

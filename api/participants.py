@@ -17,9 +17,9 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Resp
 from pydantic import BaseModel, Field, ValidationError
 
 from neil import KnowledgeBase
-from neil.imagining.sittings import ClosedError, Sitting
 from neil.ontology import NeilError, NotFoundError
 from neil.ontology.studies import PARTICIPANT_PREFIX
+from neil.studies.sessions import ClosedError, Sitting
 
 MAX_ANSWER_BYTES = 1024
 REQUESTS_A_SECOND, REQUESTS_AT_ONCE = 30, 600

@@ -22,7 +22,7 @@ from neil.api.links import GRAPHQL_ROUTE, HEALTH_ROUTE, PICTURE_ROUTE
 from neil.api.logs import RequestLog
 from neil.api.refusals import http_status, public_message
 from neil.browsing import PICTURE_SIZE
-from neil.jobs import Jobs
+from neil.learning.jobs import Jobs
 from neil.ontology import Box, InvalidInputError, NeilError
 
 PICTURES_AT_ONCE = 4

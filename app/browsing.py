@@ -5,9 +5,10 @@ from dataclasses import replace
 from enum import StrEnum
 
 from neil.graph import Graph
-from neil.graph.concepts import IN_USE
-from neil.graph.credits import Credits
-from neil.graph.instances import STANDING
+from neil.graph.store.paging import Listing
+from neil.graph.store.tables.concepts import IN_USE
+from neil.graph.store.tables.credits import Credits
+from neil.graph.store.tables.instances import STANDING
 from neil.ontology import (
     Box,
     Concept,
@@ -22,7 +23,6 @@ from neil.ontology import (
     name_key,
 )
 from neil.ontology.credits import Credit
-from neil.paging import Listing
 
 PICTURE_SIZE = 1024
 MAX_PICTURE_SIZE = 4096
@@ -130,7 +130,7 @@ class Browsing:
 
     def picture(self, digest: str, box: Box | None = None, size: int = PICTURE_SIZE) -> bytes:
         """A photo, or a box of it, as an upright JPEG of at most `size` pixels a side, with no metadata."""
-        from neil.thumbnails import thumbnail  # Pillow is slow to import
+        from neil.graph.images.thumbnails import thumbnail  # Pillow is slow to import
 
         return thumbnail(self._graph, digest, box, size)
 

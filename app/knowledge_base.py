@@ -11,9 +11,9 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from neil.graph import Graph
-from neil.graph.credits import Credits
-from neil.graph.database import FILE_NAME
-from neil.graph.growth import concepts_by_iteration
+from neil.graph.store.database import FILE_NAME
+from neil.graph.store.tables.credits import Credits
+from neil.graph.store.tables.growth import concepts_by_iteration
 from neil.ontology import (
     Concept,
     Fact,
@@ -36,13 +36,13 @@ from neil.reports import Activity, Labelling, Learnt, Overview
 if TYPE_CHECKING:
     from neil.browsing import Browsing
     from neil.evaluation import Evaluation
-    from neil.graph.coco_import import ImportedBoxes
+    from neil.graph.datasets.coco_import import ImportedBoxes
     from neil.graph.neo4j import Neo4jMirror
     from neil.graph.reasoning import Reasoning
-    from neil.imagining import Imagining
     from neil.questions import Answer
     from neil.rdf import Rdf
     from neil.review import Review
+    from neil.studies import ImaginationStudies
     from neil.upkeep import Upkeep
     from neil.vocabulary import Vocabulary
 
@@ -99,13 +99,13 @@ class KnowledgeBase:
         `feed` is a NELL dump or a list of phrases, as a file or URL. `web` fetches up to `web_photos` photos for the
         concepts that have fewest, and tells the services the `contact` (or else NEIL_CONTACT) of whoever runs it.
         """
-        from neil.graph.web import WebRecord
-        from neil.lessons import Lesson, Plan, Sources
+        from neil.graph.store.tables.web import WebRecord
+        from neil.learning.inputs import Inputs, Plan, Sources
 
         plan = Plan.of(iterations, region_model, scene_model, web, contact, web_photos, ray)
-        lesson = Lesson.read(Sources.of(photos, vocabulary, seeds), self)
+        inputs = Inputs.read(Sources.of(photos, vocabulary, seeds), self)
         stored = self.exists and (self.graph.photos.any_encoded() or WebRecord(self.graph.db).unread())
-        if not (lesson.every_file or stored or web):
+        if not (inputs.every_file or stored or web):
             raise InvalidInputError(
                 "There are no photos to learn from. Name a folder of them: `neil learn PHOTOS`. "
                 "Or fetch some: `neil learn --web`."
@@ -113,9 +113,9 @@ class KnowledgeBase:
         if feed:
             self.vocabulary.feed(feed, progress, if_changed=True)
 
-        from neil.learning import learn
+        from neil.learning.run import learn
 
-        return learn(self, lesson, plan, progress)
+        return learn(self, inputs, plan, progress)
 
     def learn_forever(
         self,
@@ -139,8 +139,8 @@ class KnowledgeBase:
 
         `report` is given each outcome. It returns at its next step after `stop` is set. A failing source is logged.
         """
-        from neil.forever import Forever
-        from neil.lessons import Plan, Sources
+        from neil.learning.forever import Forever
+        from neil.learning.inputs import Plan, Sources
 
         plan = Plan.of(iterations, region_model, scene_model, web, contact, web_photos, ray)
         sources = Sources.of(photos, vocabulary, seeds)
@@ -220,7 +220,7 @@ class KnowledgeBase:
 
     def activity(self) -> Activity | None:
         """What the base's learner is doing now, in this process or another. None if there is none."""
-        from neil.activity import read_activity
+        from neil.learning.activity import read_activity
 
         return read_activity(self.folder)
 
@@ -254,7 +254,7 @@ class KnowledgeBase:
 
     def import_boxes(self, path: StrPath) -> ImportedBoxes:
         """Take COCO boxes on photos of the base as confirmed instances."""
-        from neil.graph.coco_import import import_boxes
+        from neil.graph.datasets.coco_import import import_boxes
 
         return import_boxes(self.graph, Path(path))
 
@@ -301,11 +301,11 @@ class KnowledgeBase:
         return Vocabulary(self)
 
     @cached_property
-    def imagine(self) -> Imagining:
+    def imagine(self) -> ImaginationStudies:
         """Imagination studies, and the priors that come of them."""
-        from neil.imagining import Imagining
+        from neil.studies import ImaginationStudies
 
-        return Imagining(self)
+        return ImaginationStudies(self)
 
     @cached_property
     def review(self) -> Review:

@@ -7,13 +7,13 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from neil.graph import Graph
-from neil.graph.credits import Credits
 from neil.graph.exports.coco import write_labelled
 from neil.graph.exports.files import replacing
-from neil.graph.pictures import open_picture
-from neil.learner.files import find_files, no_photos, told_apart
-from neil.learner.labelling import Encoded, Labeller, encode_files, encode_picture
-from neil.learner.models import Models
+from neil.graph.images.decoding import open_picture
+from neil.graph.store.tables.credits import Credits
+from neil.learner.ingest.files import find_files, no_photos, told_apart
+from neil.learner.labeller import Encoded, Labeller, encode_files, encode_picture
+from neil.learner.perception.models import Models
 from neil.ontology import InvalidInputError, LabelledPhoto, SkippedFile
 from neil.ontology.progress import Progress
 from neil.reports import Labelling

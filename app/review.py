@@ -1,6 +1,6 @@
 """The doubts on which a verdict would teach most."""
 
-from neil.graph.doubts import Doubts
+from neil.graph.store.tables.doubts import Doubts
 from neil.knowledge_base import KnowledgeBase
 from neil.ontology import Concept, Instance, InvalidInputError, Kind, NotFoundError, Provenance, Source, Verdict
 from neil.ontology.doubts import Doubt, parse_doubt_id

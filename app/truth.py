@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from neil.graph.coco_reader import Coco, read_coco
+from neil.graph.datasets.coco_reader import Coco, read_coco
 from neil.ontology import Box, InvalidInputError, name_key
 from neil.ontology.tables import Table
 

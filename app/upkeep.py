@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from neil.graph.backups import back_up
-from neil.graph.forgotten import Forgotten
-from neil.graph.locks import only_learner
+from neil.graph.store.backups import back_up
+from neil.graph.store.locks import only_learner
+from neil.graph.store.tables.forgotten import Forgotten
 from neil.knowledge_base import KnowledgeBase, StrPath
-from neil.learner.files import absolute, find_files
+from neil.learner.ingest.files import absolute, find_files
 from neil.ontology import BusyError, InvalidInputError, NeilError, NotFoundError, Photo
 from neil.ontology.progress import Progress, silent
 
@@ -46,7 +46,7 @@ class Upkeep:
     def check(self, *, progress: Progress = silent) -> Checkup:
         """Read the whole base for damage. A learner may be at work meanwhile."""
         graph = self._kb.graph
-        from neil.learner.checking import find_problems
+        from neil.learner.store.problems import find_problems
 
         problems, photos, away, shelved = find_problems(graph, progress), 0, 0, 0
         with suppress(NeilError), graph.db.snapshot():  # a damaged record is among the problems
@@ -77,9 +77,9 @@ class Upkeep:
         if dry_run:
             return self._preview(photos)
         with only_learner(graph):
-            from neil.graph.removal import slots_in_arrays
-            from neil.learner.models import Models
-            from neil.learner.sweeping import forget, sweep
+            from neil.graph.editing.removal import slots_in_arrays
+            from neil.learner.perception.models import Models
+            from neil.learner.store.forgetting import forget, sweep
 
             graph.photos.follow_base()
             models, has_learnt = Models.stored(graph), bool(slots_in_arrays(graph))

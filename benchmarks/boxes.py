@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 
 from neil.graph import Graph
-from neil.graph.pictures import open_picture
-from neil.learner.geometry import iou, to_corners
+from neil.graph.images.decoding import open_picture
+from neil.learner.compute.geometry import iou, to_corners
 from neil.learner.imagination.hog import colour_hog
 from neil.learner.imagination.pieces import crop
-from neil.learner.models import Models
-from neil.learner.priors import Priors
-from neil.learner.records import Percepts
+from neil.learner.perception.models import Models
+from neil.learner.priors.names import Priors
+from neil.learner.store.records import Features
 from neil.ontology import Kind, Photo
 from neil.truth import read_box_truth
 
@@ -74,8 +74,8 @@ class Boxes:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
-def _photos(graph: Graph, models: Models, folder: Path) -> Iterator[tuple[Photo, Percepts]]:
+def _photos(graph: Graph, models: Models, folder: Path) -> Iterator[tuple[Photo, Features]]:
     slots, store = graph.photos.slots(), models.vectors(graph)
     for photo in graph.photos.by_ids(slots).values():
         if photo.path and photo.path.is_relative_to(folder):
-            yield photo, Percepts.from_records(store.records(torch.tensor([slots[photo.id]])))
+            yield photo, Features.from_records(store.records(torch.tensor([slots[photo.id]])))

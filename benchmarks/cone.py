@@ -14,7 +14,7 @@ import cvxpy  # noqa: F401  (so that its import is not timed)
 import numpy as np
 
 from neil.learner import OrientationSVC
-from neil.learner.orientation_solver import Array
+from neil.learner.priors.cone_solver import Array
 
 
 class Case(NamedTuple):

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import psutil
 
 from neil import KnowledgeBase
-from neil.graph.database import FILE_NAME
+from neil.graph.store.database import FILE_NAME
 
 INTERVAL = 1
 MB = 1e6

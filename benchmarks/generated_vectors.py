@@ -13,12 +13,12 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from neil import KnowledgeBase
-from neil.graph.slots import Slots
-from neil.learner.arrays import pack
-from neil.learner.models import REGION_MODEL, SCENE_MODEL, Models
-from neil.learner.priors import Priors, Senses
-from neil.learner.prompts import BROAD_WORDS
-from neil.learner.records import BOXES, Percepts, Records
+from neil.graph.store.tables.slots import Slots
+from neil.learner.compute.arrays import pack
+from neil.learner.perception.models import REGION_MODEL, SCENE_MODEL, Models
+from neil.learner.perception.prompts import BROAD_WORDS
+from neil.learner.priors.names import Priors, Senses
+from neil.learner.store.records import BOXES, Features, Records
 from neil.ontology import Kind, Provenance, Source, Term
 
 MODELS = Models(REGION_MODEL, SCENE_MODEL, 512, 768, 768, fingerprint="generated")
@@ -82,7 +82,7 @@ class World:
         boxes[:, :planted] = boxes[:, :THINGS].repeat_interleave(BOXES_A_THING, 1) + torch.rand(count, planted, 4) / 50
         whole = normalize(_random(count, MODELS.scene_size) + 0.25 * self._directions[Kind.SCENE][1][scene])
         shift, scale = torch.full((count, BOXES), -0.45), torch.full((count, BOXES), 20.0)
-        return Percepts(boxes, views[0], shift, scale, views[1], whole).to_records()
+        return Features(boxes, views[0], shift, scale, views[1], whole).to_records()
 
 
 def _random(count: int, size: int) -> Tensor:

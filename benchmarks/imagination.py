@@ -18,13 +18,13 @@ from workbench import Workbench
 from neil import KnowledgeBase
 from neil.api.cli.options import progress_bars
 from neil.learner import OrientationSVC
-from neil.learner.arrays import pack, unpack
-from neil.learner.files import find_files
+from neil.learner.compute.arrays import pack, unpack
 from neil.learner.imagination.estimation import Answers, Trial, permutation_test, reliability, template
 from neil.learner.imagination.inverter import Floats, Inverter
 from neil.learner.imagination.observer import ModelObserver
 from neil.learner.imagination.training import SPACES, train_inverter
-from neil.learner.intake import take_in
+from neil.learner.ingest.files import find_files
+from neil.learner.ingest.ingestion import ingest
 
 CONCEPTS = ("car", "person", "bottle", "tv", "fire hydrant")
 SEARCHES = {"formula 1": "car", "motogp": "motorcycle"}
@@ -50,7 +50,7 @@ class Data:
         self.bench, self.graph = bench, bench.fresh("imagination").graph
         unseen = KnowledgeBase(bench.work / "vectors of test photos").create()
         with progress_bars() as progress:
-            take_in(unseen, bench.models, find_files([bench.data / "everyday/test"], bench.work), progress)
+            ingest(unseen, bench.models, find_files([bench.data / "everyday/test"], bench.work), progress)
         self.test = Boxes.true(unseen, bench.models, bench.data / "everyday/test")
         self.pool = Boxes.true(self.graph, bench.models, bench.data / "everyday/pool")
         self.web = Boxes.searched(self.graph, bench.models, bench.data / "web", SEARCHES)

@@ -18,10 +18,10 @@ from workbench import Workbench
 
 from neil import KnowledgeBase
 from neil.evaluation import BoxMatches, match_boxes, score_scenes, summarise
-from neil.learner.geometry import iou, to_corners
-from neil.learner.labels import TRAINS
+from neil.learner.compute.geometry import iou, to_corners
 from neil.learner.loop import Loop
-from neil.lessons import ITERATIONS
+from neil.learner.scoring.labels import TRAINS
+from neil.learning.inputs import ITERATIONS
 from neil.ontology import Kind
 from neil.ontology.progress import silent
 from neil.reports import Labelling

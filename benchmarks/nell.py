@@ -26,7 +26,7 @@ from workbench import Workbench
 from neil import KnowledgeBase
 from neil.api.cli.options import progress_bars
 from neil.evaluation import match_boxes, score_scenes
-from neil.graph.pictures import open_picture
+from neil.graph.images.decoding import open_picture
 from neil.ontology import Concept, Instance, Source
 from neil.seeds.nell.categories import VISIBLE, category_key
 from neil.truth import read_box_truth, read_scene_truth

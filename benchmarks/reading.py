@@ -16,9 +16,9 @@ from PIL import Image, ImageChops
 from stock import Stock
 
 from neil import KnowledgeBase
-from neil.learner.files import PhotoFile, find_files
-from neil.learner.intake import take_in
-from neil.learner.models import Models
+from neil.learner.ingest.files import PhotoFile, find_files
+from neil.learner.ingest.ingestion import ingest
+from neil.learner.perception.models import Models
 from neil.ontology.progress import silent
 
 
@@ -48,7 +48,7 @@ def main() -> None:
             files = [_enlarged(file, arguments.megapixels, Path(folder)) for file in files]
         readers: dict[str, Callable[[list[PhotoFile]], object]] = {
             "stock": lambda some: stock.read([file.path for file in some]),
-            "NEIL": lambda some: take_in(graph, models, some, silent),
+            "NEIL": lambda some: ingest(graph, models, some, silent),
         }
         if arguments.without_stock:
             del readers["stock"]

@@ -18,7 +18,7 @@ from workbench import Workbench
 
 from neil import KnowledgeBase
 from neil.evaluation import BoxMatches, match_boxes, summarise
-from neil.learner.geometry import inside, iou, to_corners
+from neil.learner.compute.geometry import inside, iou, to_corners
 from neil.ontology import Kind, Verdict
 from neil.ontology.doubts import Doubt
 from neil.truth import read_box_truth

@@ -8,7 +8,7 @@ import torch
 from PIL import Image, ImageOps
 from transformers import AutoProcessor, OwlViTForObjectDetection, SiglipModel
 
-from neil.learner.models import REGION_MODEL, SCENE_MODEL
+from neil.learner.perception.models import REGION_MODEL, SCENE_MODEL
 from neil.ontology import Box, Concept, Label, LabelledPhoto
 
 BATCH = 4

@@ -23,9 +23,9 @@ import httpx2
 from stock import Stock
 
 from neil import KnowledgeBase
-from neil.learner.models import Models
-from neil.learner.priors import Priors
-from neil.learner.prompts import REGION_PROMPTS, SCENE_PROMPTS
+from neil.learner.perception.models import Models
+from neil.learner.perception.prompts import REGION_PROMPTS, SCENE_PROMPTS
+from neil.learner.priors.names import Priors
 from neil.seeds import starter_vocabulary
 
 NEIL = Path(sys.executable).with_name("neil")

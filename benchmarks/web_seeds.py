@@ -16,8 +16,8 @@ from typing import NamedTuple
 from workbench import Workbench
 
 from neil import KnowledgeBase
-from neil.graph.web import WebRecord
-from neil.learner.web_priors import prime_from_web
+from neil.graph.store.tables.web import WebRecord
+from neil.learner.priors.web import make_web_priors
 from neil.ontology import Kind, Source, Term
 from neil.ontology.progress import silent
 
@@ -89,7 +89,7 @@ def main() -> None:
     for title, sort in SORTS.items():
         kb = bench.fresh("web seeds")
         search(kb, shown, sort, chance)
-        prime_from_web(kb.graph, bench.models, silent)
+        make_web_priors(kb.graph, bench.models, silent)
         priors = kb.graph.concepts.priors(concept.id for concept in kb.concepts())
         primed = {prior.concept_id for prior in priors if prior.provenance.source is Source.WEB}
         print(f"{len(primed):3} of {len(shown)} got a prior: {title}", flush=True)

@@ -8,11 +8,11 @@ import torch
 
 from neil import KnowledgeBase
 from neil.api.cli.options import progress_bars
-from neil.graph.database import FILE_NAME
-from neil.learner.files import find_files
-from neil.learner.intake import take_in
-from neil.learner.labelling import Encoded, Labeller
-from neil.learner.models import Models
+from neil.graph.store.database import FILE_NAME
+from neil.learner.ingest.files import find_files
+from neil.learner.ingest.ingestion import ingest
+from neil.learner.labeller import Encoded, Labeller
+from neil.learner.perception.models import Models
 from neil.reports import Labelling
 
 POOL = ("everyday/pool", "scenes/pool", "web")
@@ -42,7 +42,7 @@ class Workbench:
         cache = KnowledgeBase(self.work / "vectors of test photos").create()
         files = find_files([self.data / photos], self.work)
         with progress_bars() as progress:
-            ids = take_in(cache, self.models, files, progress).photo_ids
+            ids = ingest(cache, self.models, files, progress).photo_ids
         stored, slots, store = cache.photos.by_ids(ids.values()), cache.photos.slots(), self.models.vectors(cache)
         encoded = (
             Encoded(file.name, photo.digest, photo.width, photo.height, store.records(torch.tensor([slots[photo.id]])))

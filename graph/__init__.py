@@ -1,5 +1,5 @@
 """The stored graph, and its views: RDF, SPARQL, Neo4j and exports."""
 
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
 
 __all__ = ["Graph"]

@@ -17,7 +17,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
 from neil.ontology import Concept, Fact, Relation, Status
 
 

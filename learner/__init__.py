@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from neil.learner.orientation import OrientationSVC
+    from neil.learner.priors.orientation import OrientationSVC
 
 __all__ = ["OrientationSVC"]
 
@@ -11,7 +11,7 @@ __all__ = ["OrientationSVC"]
 def __getattr__(name: str) -> object:
     """scikit-learn takes a second to import, and most of this package does without it."""
     if name == "OrientationSVC":
-        from neil.learner.orientation import OrientationSVC
+        from neil.learner.priors.orientation import OrientationSVC
 
         return OrientationSVC
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

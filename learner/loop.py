@@ -8,31 +8,31 @@ import torch
 from torch import Tensor
 
 from neil.graph import Graph
-from neil.graph.doubts import Doubts
-from neil.graph.drafts import Draft, as_row
-from neil.learner.arrays import spread
-from neil.learner.attributes import Levels
-from neil.learner.constraints import foresee_constraints
-from neil.learner.copies import find_originals
-from neil.learner.detectors import Detectors
-from neil.learner.doubts import find_doubts
-from neil.learner.geometry import to_pixels
+from neil.graph.store.tables.doubts import Doubts
+from neil.graph.store.tables.drafts import Draft, as_row
+from neil.learner.compute.arrays import spread
+from neil.learner.compute.geometry import to_pixels
+from neil.learner.compute.workers import THREADS, Workers
 from neil.learner.growth import has_hardly_grown
-from neil.learner.knowledge import Knowledge
+from neil.learner.ingest.duplicates import find_originals
 from neil.learner.mining import mine
-from neil.learner.mining.testimony import Testimony
-from neil.learner.mining.witnesses import Witnesses
-from neil.learner.models import Models
-from neil.learner.nominees import Nominees, Quota
-from neil.learner.overruling import to_store
+from neil.learner.mining.corpus import Corpus
+from neil.learner.mining.observations import Observations
 from neil.learner.passes import CHUNKS_AT_ONCE, Chunk, Scorer, in_chunks
-from neil.learner.priors import Priors
-from neil.learner.records import Percepts
-from neil.learner.retraining import Icon, Retrained, retrain
-from neil.learner.seeding import seed_concepts
+from neil.learner.perception.models import Models
+from neil.learner.priors.names import Priors
+from neil.learner.priors.seeding import seed_concepts
+from neil.learner.scoring.attributes import Levels
+from neil.learner.scoring.constraints import updated_constraints
+from neil.learner.scoring.detectors import Detectors
+from neil.learner.scoring.knowledge import Knowledge
+from neil.learner.scoring.overruling import to_store
 from neil.learner.staleness import Basis, Screen
-from neil.learner.weighing import fit_weights
-from neil.learner.workers import THREADS, Workers
+from neil.learner.store.records import Features
+from neil.learner.training.context_weights import fit_weights
+from neil.learner.training.doubts import find_doubts
+from neil.learner.training.examples import Examples, Quota
+from neil.learner.training.retraining import Icon, Retrained, retrain
 from neil.ontology import Finding, Iteration, Kind, Subcategory
 from neil.ontology.progress import Progress
 
@@ -46,8 +46,8 @@ class Pass:
 
     rows: Tensor
     """The photos, by their places in the loop's lists."""
-    testimony: Testimony
-    nominees: Nominees | None
+    observations: Observations
+    examples: Examples | None
     moments: Tensor
 
 
@@ -72,10 +72,10 @@ class Loop:
         seen = last[1] if last and last[0] == basis else self._pass(known, everyone, f"Iteration {number}: looking")
         del last
 
-        findings = self._mine(seen.testimony, known) if use_facts else []
-        assert seen.nominees is not None
-        retrained = retrain(seen.nominees, known.exemplars, known.store)
-        constraints, weights = foresee_constraints(graph, findings), fit_weights(seen.moments)
+        findings = self._mine(seen.observations, known) if use_facts else []
+        assert seen.examples is not None
+        retrained = retrain(seen.examples, known.exemplars, known.store)
+        constraints, weights = updated_constraints(graph, findings), fit_weights(seen.moments)
         known = replace(known, constraints=constraints, exemplars=retrained.exemplars, weights=weights)
         basis = basis.with_exemplars(known.exemplars)
 
@@ -88,7 +88,7 @@ class Loop:
             Doubts(graph.db).replace(doubts)
             self._store_subcategories(retrained)
             basis.store(graph, "retrained")
-            self._commit(number, known, basis, draft, seen.rows, seen.testimony)
+            self._commit(number, known, basis, draft, seen.rows, seen.observations)
             iteration = self._record(number, len(retrained.rolled_back), started)
         self._last = basis, seen
         return iteration
@@ -98,18 +98,18 @@ class Loop:
         graph, before = self._graph, Basis.stored(self._graph, "labelled")
         started, number = time.perf_counter(), graph.iterations.next_number()
         known, basis = self._read()
-        testimony, draft = Testimony.stored(graph), Draft(graph.db)
+        observations, draft = Observations.stored(graph), Draft(graph.db)
         # The usual levels of attributes are measured again each time that the collection has doubled.
         alike = before and before.photos.bit_length() == basis.photos.bit_length()
-        rows = self._stale(known, before.additions(basis) if before and alike else None, testimony)
+        rows = self._stale(known, before.additions(basis) if before and alike else None, observations)
         if rows is None:
             known, rows = self._with_levels(known), torch.arange(len(self._photos))
-        testimony = testimony.with_newer(self._pass(known, rows, f"Labelling {number}", draft).testimony)
-        findings = self._mine(testimony, known) if mining else None
+        observations = observations.with_newer(self._pass(known, rows, f"Labelling {number}", draft).observations)
+        findings = self._mine(observations, known) if mining else None
         with graph.db.transaction():
             if findings is not None:
                 graph.facts.replace_findings(findings, number)
-            self._commit(number, known, basis, draft, rows, testimony)
+            self._commit(number, known, basis, draft, rows, observations)
             return self._record(number, 0, started)
 
     def is_settled(self) -> bool:
@@ -134,14 +134,14 @@ class Loop:
 
     def _with_levels(self, known: Knowledge) -> Knowledge:
         sample = known.store.records(self._slots[spread(len(self._slots), LEVEL_SAMPLE)])
-        return replace(known, levels=Levels.measure(Percepts.from_records(sample), known.detectors))
+        return replace(known, levels=Levels.measure(Features.from_records(sample), known.detectors))
 
-    def _stale(self, known: Knowledge, added: set[int] | None, testimony: Testimony) -> Tensor | None:
+    def _stale(self, known: Knowledge, added: set[int] | None, observations: Observations) -> Tensor | None:
         """The new photos, and those in which an added concept may show. None if any label may have changed."""
         concepts = [concept for concept in known.concepts.values() if concept.id in (added or ())]
         if added is None or any(concept.kind is Kind.ATTRIBUTE for concept in concepts):
             return None
-        stale = ~torch.isin(self._slots, testimony.slot.unique_consecutive())
+        stale = ~torch.isin(self._slots, observations.slot.unique_consecutive())
         if concepts:
             screen = Screen(Detectors(concepts, Priors(self._graph, self._models)), known.store)
             chunks = [slots.tolist() for slots in in_chunks(self._slots)]
@@ -150,20 +150,20 @@ class Loop:
 
     def _pass(self, known: Knowledge, rows: Tensor, stage: str, draft: Draft | None = None) -> Pass:
         """The labels go into the draft, if there is one."""
-        quota, surveyor = Quota.of(len(self._photos), known.detectors), known.surveyor()
+        quota, predictor = Quota.of(len(self._photos), known.detectors), known.predictor()
         chunks = [self._chunk(some) for some in in_chunks(rows)]
         if len(chunks) > 1:
-            surveyor.call_juries()  # once, rather than by every worker
-        reports = self._workers.map(Scorer(known, surveyor, quota, draft is not None), chunks, CHUNKS_AT_ONCE)
-        testimony, nominees, moments, done = [Testimony.none()], list[Nominees](), torch.tensor(0.0), 0
+            predictor.index_exemplars()  # once, rather than by every worker
+        reports = self._workers.map(Scorer(known, predictor, quota, draft is not None), chunks, CHUNKS_AT_ONCE)
+        observations, examples, moments, done = [Observations.none()], list[Examples](), torch.tensor(0.0), 0
         for report, chunk in zip(reports, chunks, strict=True):
             if draft:
                 draft.add(report.labels)
-            testimony.append(report.testimony)
-            nominees = [Nominees.join([*nominees, report.nominees]).chosen(quota)]
+            observations.append(report.observations)
+            examples = [Examples.join([*examples, report.examples]).chosen(quota)]
             moments, done = moments + report.moments, done + len(chunk.slots)
             self._progress(stage, done, len(rows))
-        return Pass(rows, Testimony.join(testimony), nominees[0] if nominees else None, moments)
+        return Pass(rows, Observations.join(observations), examples[0] if examples else None, moments)
 
     def _chunk(self, rows: Tensor) -> Chunk:
         photos = [self._photos[row] for row in rows.tolist()]
@@ -174,19 +174,19 @@ class Loop:
     def _original(self) -> Tensor:
         return find_originals(self._models.vectors(self._graph).gather("scene", self._slots))
 
-    def _mine(self, testimony: Testimony, known: Knowledge) -> list[Finding]:
-        witnesses = Witnesses.call(testimony, known.detectors, self._photos, self._slots, self._original)
-        return mine(witnesses, known.detectors)
+    def _mine(self, observations: Observations, known: Knowledge) -> list[Finding]:
+        corpus = Corpus.call(observations, known.detectors, self._photos, self._slots, self._original)
+        return mine(corpus, known.detectors)
 
     def _commit(
-        self, number: int, known: Knowledge, basis: Basis, draft: Draft, rows: Tensor, testimony: Testimony
+        self, number: int, known: Knowledge, basis: Basis, draft: Draft, rows: Tensor, observations: Observations
     ) -> None:
         graph = self._graph
         for id, judged in graph.instances.judged_by_photo().items():  # read now, as some may have come in meanwhile
             labels = to_store(draft.take_out(id), judged, known.detectors.attributes.columns)
             draft.add(as_row(id, label) for label in labels)
         draft.land(number, (self._photos[row].id for row in rows.tolist()))
-        testimony.store(graph, self._slots[rows])
+        observations.store(graph, self._slots[rows])
         known.store_learnt(graph)
         basis.store(graph, "labelled")
         graph.concepts.clear_retired()

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from neil.graph.drafts import LabelRow, as_row
-from neil.learner.knowledge import Knowledge
-from neil.learner.labels import labels_of
-from neil.learner.mining.testimony import Testimony
-from neil.learner.nominees import Nominees, Quota, nominate
-from neil.learner.survey import Surveyor
-from neil.learner.weighing import moments_of
+from neil.graph.store.tables.drafts import LabelRow, as_row
+from neil.learner.mining.observations import Observations
+from neil.learner.scoring.knowledge import Knowledge
+from neil.learner.scoring.labels import labels_of
+from neil.learner.scoring.predictions import Predictor
+from neil.learner.training.context_weights import moments_of
+from neil.learner.training.examples import Examples, Quota, gather_examples
 
 CHUNK = 1024
 """The most photos whose records and scores one worker holds."""
@@ -32,26 +32,26 @@ class Chunk(NamedTuple):
 
 class Report(NamedTuple):
     labels: list[LabelRow]
-    testimony: Testimony
-    nominees: Nominees
+    observations: Observations
+    examples: Examples
     moments: Tensor
 
 
 @dataclass(frozen=True, slots=True)
 class Scorer:
     known: Knowledge
-    surveyor: Surveyor
+    predictor: Predictor
     quota: Quota
     labelling: bool
 
     def __call__(self, chunk: Chunk) -> Report:
         known, detectors = self.known, self.known.detectors
-        scores = known.score(self.surveyor.survey(torch.tensor(chunk.slots), floor=FLOOR))
+        scores = known.score(self.predictor.predict(torch.tensor(chunk.slots), floor=FLOOR))
         labels = zip(chunk.photo_ids, labels_of(scores, detectors, chunk.sizes), strict=True) if self.labelling else ()
         return Report(
             [as_row(photo_id, label) for photo_id, found in labels for label in found],
-            Testimony.of(scores.seen, detectors, known.verdicts),
-            nominate(scores, detectors, known.verdicts, torch.tensor(chunk.original)).chosen(self.quota),
+            Observations.of(scores.seen, detectors, known.verdicts),
+            gather_examples(scores, detectors, known.verdicts, torch.tensor(chunk.original)).chosen(self.quota),
             moments_of(scores),
         )
 

@@ -3,7 +3,7 @@
 import torch
 
 from neil.graph import Graph
-from neil.learner.models import Models
+from neil.learner.perception.models import Models
 from neil.ontology import Photo
 
 

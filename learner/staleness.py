@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 
 from neil.graph import Graph
-from neil.learner import scenes
-from neil.learner.detectors import Detectors
-from neil.learner.exemplars import Exemplars
-from neil.learner.knowledge import Knowledge
-from neil.learner.objects import appearance_of
-from neil.learner.records import Percepts
-from neil.learner.vectors import VectorStore
+from neil.learner.scoring import scenes
+from neil.learner.scoring.detectors import Detectors
+from neil.learner.scoring.knowledge import Knowledge
+from neil.learner.scoring.objects import appearance_of
+from neil.learner.store.records import Features
+from neil.learner.store.vectors import VectorStore
+from neil.learner.training.exemplars import Exemplars
 
 NOTICED = -2.0
 """A new concept that looks less likely than this everywhere in a photo neither labels it nor takes a label."""
@@ -69,9 +69,9 @@ class Screen:
 
     def __call__(self, slots: list[int]) -> list[bool]:
         batches = torch.tensor(slots).split(_PHOTOS_AT_ONCE)
-        return torch.cat([self._shows(Percepts.from_records(self.store.records(some))) for some in batches]).tolist()
+        return torch.cat([self._shows(Features.from_records(self.store.records(some))) for some in batches]).tolist()
 
-    def _shows(self, percepts: Percepts) -> Tensor:
-        objects, broad = self.detectors.objects, self.detectors.anything.in_semantics(percepts.semantic)
-        in_boxes = appearance_of(objects.in_regions(percepts), objects.in_semantics(percepts.semantic), broad)
-        return (torch.cat([in_boxes.flatten(1), scenes.judge_scenes(percepts, self.detectors)], 1) > NOTICED).any(1)
+    def _shows(self, features: Features) -> Tensor:
+        objects, broad = self.detectors.objects, self.detectors.anything.in_semantics(features.semantic)
+        in_boxes = appearance_of(objects.in_regions(features), objects.in_semantics(features.semantic), broad)
+        return (torch.cat([in_boxes.flatten(1), scenes.score_scenes(features, self.detectors)], 1) > NOTICED).any(1)

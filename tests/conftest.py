@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from real_base import learn_real_photos
-from small_base import build_small_base
 
 from neil import KnowledgeBase
+from tests.support.real_base import learn_real_photos
+from tests.support.small_base import build_small_base
 
-pytest_plugins = ["browser", "neo4j_server", "tiny_base"]
+pytest_plugins = ["tests.support.browser", "tests.support.neo4j_server", "tests.support.tiny_base"]
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

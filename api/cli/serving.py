@@ -12,7 +12,7 @@ from neil.api.cli.options import DEFAULT_BASE, AsJson, Base, note, print_json, p
 from neil.ontology import InvalidInputError, Kind
 
 if TYPE_CHECKING:
-    from neil.jobs import Jobs
+    from neil.learning.jobs import Jobs
 
 commands = typer.Typer()
 

@@ -10,10 +10,10 @@ import strawberry
 from strawberry.dataloader import DataLoader
 
 from neil import KnowledgeBase
-from neil.jobs import Jobs
+from neil.graph.store.paging import Listing, Page
+from neil.learning.jobs import Jobs
 from neil.ontology import InvalidInputError
 from neil.ontology.iris import Iris
-from neil.paging import Listing, Page
 
 T = TypeVar("T")
 

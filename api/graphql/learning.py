@@ -12,7 +12,7 @@ import strawberry
 from neil.api.graphql.context import Info
 from neil.api.graphql.errors import Failure
 from neil.api.graphql.values import Iteration
-from neil.jobs import Job, JobState
+from neil.learning.jobs import Job, JobState
 
 SECONDS_BETWEEN_REPORTS = 0.1
 

@@ -12,7 +12,7 @@ from neil.api.graphql.nodes import Concept, Fact, Instance
 from neil.api.graphql.vocabulary import Candidate
 from neil.ontology import Kind, Relation, Verdict
 from neil.ontology.candidates import Belief
-from neil.pushing import Phrase, PhraseOutcome, PushedPhrase, push_phrases
+from neil.vocabulary.pushing import Phrase, PhraseOutcome, PushedPhrase, push_phrases
 
 
 @strawberry.input

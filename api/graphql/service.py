@@ -26,7 +26,7 @@ from neil.api.graphql.query import Query
 from neil.api.graphql.review import ReviewMutation, ReviewQuery
 from neil.api.graphql.studies import StudyMutation, StudyQuery
 from neil.api.graphql.vocabulary import VocabularyMutation, VocabularyQuery
-from neil.jobs import Jobs
+from neil.learning.jobs import Jobs
 from neil.ontology import InvalidInputError, UnknownNameError
 
 REQUESTS_AT_ONCE = 16

@@ -13,10 +13,10 @@ from neil.api.graphql.context import Info, as_number
 from neil.api.graphql.priors import Prior
 from neil.api.graphql.study_types import Participant, Study
 from neil.api.study_pictures import STIMULUS_ROUTE, study_link
-from neil.imagining.lab import check_count
-from neil.imagining.pictures import PictureSource
 from neil.ontology import InvalidInputError
 from neil.ontology.studies import DEFAULT_ANGLE, TRIALS_EACH, Observer, Space
+from neil.studies.context import check_count
+from neil.studies.pictures import PictureSource
 
 MAX_OBSERVED = 500
 """A request waits for the model observer."""

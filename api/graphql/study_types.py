@@ -11,9 +11,9 @@ from neil.api.graphql.context import Info
 from neil.api.graphql.nodes import Concept
 from neil.api.graphql.priors import LABEL, Prior
 from neil.api.study_pictures import study_link
-from neil.imagining import estimates
 from neil.ontology import studies
 from neil.ontology.studies import Observer, Role, Space
+from neil.studies import estimates
 
 
 @strawberry.type(description="A person, known by a pseudonym alone, or a model observer.")

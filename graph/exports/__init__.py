@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
 from neil.ontology import InvalidInputError
 
 FORMATS = ("turtle", "ntriples", "jsonld", "graphml", "coco", "yolo", "relations")

@@ -11,13 +11,13 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple, TextIO
 
-from neil.graph.credits import Credits
 from neil.graph.exports.credits import CocoLicences
 from neil.graph.exports.files import replacing
 from neil.graph.exports.folders import write_folder
 from neil.graph.exports.labels import labelled
 from neil.graph.exports.names import relative_names
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
+from neil.graph.store.tables.credits import Credits
 from neil.ontology import Concept, Kind, LabelledPhoto, Photo
 from neil.ontology.credits import Credit
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from PIL import ExifTags, Image
 
-from neil.graph.colours import is_srgb
 from neil.graph.exports.names import flat_stems
-from neil.graph.pictures import open_picture
-from neil.graph.record import Graph
+from neil.graph.images.colours import is_srgb
+from neil.graph.images.decoding import open_picture
+from neil.graph.store.graph import Graph
 from neil.ontology import InvalidInputError, NotFoundError, Photo
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,6 @@
 """The base's instances, photo by photo, as the dataset formats want them."""
 
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
 from neil.ontology import Label, LabelledPhoto, Photo, Verdict
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from neil.graph.exports.files import replacing
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
 
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
 _BEFORE_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@])""")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import yaml
 
-from neil.graph.credits import Credits
 from neil.graph.exports.copies import upright_copies
 from neil.graph.exports.credits import credits_table
 from neil.graph.exports.folders import write_folder
 from neil.graph.exports.labels import labelled
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
+from neil.graph.store.tables.credits import Credits
 from neil.ontology import Box, Kind, Photo
 
 

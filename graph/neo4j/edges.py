@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from neil.graph.neo4j.keys import keys_of
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
 from neil.ontology import Concept, Fact, Relation
 
 if TYPE_CHECKING:

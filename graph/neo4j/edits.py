@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from neil.graph.neo4j.edges import Edge
 from neil.graph.neo4j.reports import Pulled
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
 from neil.ontology import InvalidInputError, Provenance, Source, Verdict
 from neil.ontology.concepts import MAX_NAME_LENGTH
 

@@ -1,6 +1,6 @@
 """The `neil_id` of each node and fact. It starts with the base's id, and marks all that a sync may change."""
 
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
 from neil.ontology.iris import Iris
 
 

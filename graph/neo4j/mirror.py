@@ -11,7 +11,7 @@ from neil.graph.neo4j import edges, edits, nodes, priors
 from neil.graph.neo4j.keys import keys_of
 from neil.graph.neo4j.reports import MirrorStatus, Pulled, Synced
 from neil.graph.neo4j.server import Server
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
 from neil.ontology import BusyError, NotFoundError
 from neil.ontology.progress import Progress, silent
 from neil.ontology.provenance import now

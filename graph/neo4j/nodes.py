@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from neil.graph.columns import read_box
-from neil.graph.credits import Credits
-from neil.graph.instances import STANDING
 from neil.graph.neo4j.keys import keys_of
-from neil.graph.record import Graph
+from neil.graph.store.columns import read_box
+from neil.graph.store.graph import Graph
+from neil.graph.store.tables.credits import Credits
+from neil.graph.store.tables.instances import STANDING
 from neil.ontology import Kind, Photo, Relation
 from neil.ontology.credits import Credit
 from neil.ontology.progress import Progress

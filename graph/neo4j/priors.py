@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from neil.graph.imaginary_priors import ImaginaryPriors
 from neil.graph.neo4j.keys import keys_of
 from neil.graph.neo4j.nodes import remove_nodes
-from neil.graph.record import Graph
+from neil.graph.store.graph import Graph
+from neil.graph.store.tables.imaginary_priors import ImaginaryPriors
 
 if TYPE_CHECKING:
     from neo4j import Session

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from neil.graph.facts import CycleError, Facts, ForeignFinding, Judgement
 from neil.graph.rdf.document import Document
 from neil.graph.rdf.nodes import FaultError, Node
+from neil.graph.store.tables.facts import CycleError, Facts, ForeignFinding, Judgement
 from neil.ontology import (
     Concept,
     Evidence,

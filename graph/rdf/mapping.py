@@ -10,11 +10,11 @@ from functools import cache, cached_property
 from pyoxigraph import Literal
 
 from neil.graph import Graph
-from neil.graph.columns import IN_IDS, id_list, read_provenance
-from neil.graph.credits import Credits
 from neil.graph.rdf import turtle
 from neil.graph.rdf.credits import describe_credit
 from neil.graph.rdf.priors import describe_priors
+from neil.graph.store.columns import IN_IDS, id_list, read_provenance
+from neil.graph.store.tables.credits import Credits
 from neil.ontology import Fact, Geometry, Photo, Provenance, Status, Verdict
 from neil.ontology.iris import CONCEPT_CLASSES, FACT_CLASSES, PROPERTIES
 

@@ -9,9 +9,9 @@ from uuid import UUID
 from pyoxigraph import Literal
 
 from neil.graph import Graph
-from neil.graph.imaginary_priors import ImaginaryPriors
 from neil.graph.rdf import turtle
 from neil.graph.rdf.nodes import Node, display
+from neil.graph.store.tables.imaginary_priors import ImaginaryPriors
 from neil.ontology import Concept, InvalidInputError, Kind
 from neil.ontology.concepts import tidy_name
 from neil.ontology.studies import Imagined, Observer, Origin
@@ -62,7 +62,7 @@ def add_priors(graph: Graph, nodes: Sequence[Node], concepts: Mapping[str, Conce
         if node.is_a("neil:ImaginaryPrior"):
             concept = node.link("neil:priorOf", objects, "an object")
             try:
-                priors.take_in(concept.id, _prior(node, node.link("prov:wasGeneratedBy", studies, "a study")))
+                priors.ingest(concept.id, _prior(node, node.link("prov:wasGeneratedBy", studies, "a study")))
             except InvalidInputError as error:
                 log.warning("The prior %s was refused. %s", display(node.id), error)
     return len(priors.all()) - before

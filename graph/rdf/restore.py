@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from neil.graph import Graph
-from neil.graph.database import FILE_NAME
 from neil.graph.rdf.base import checked_base
 from neil.graph.rdf.claims import Context, merge_claims, read_claims
 from neil.graph.rdf.document import BULK_CLASSES, OTHERS, Document, open_document
@@ -13,6 +12,7 @@ from neil.graph.rdf.nodes import Node, Value
 from neil.graph.rdf.priors import add_priors
 from neil.graph.rdf.sightings import add_instances, add_photos, add_subcategories
 from neil.graph.rdf.validation import check_shapes
+from neil.graph.store.database import FILE_NAME
 from neil.ontology import Concept, InvalidInputError, Iteration, Kind, Provenance, Source, Term
 from neil.ontology.iris import CONCEPT_CLASSES, FACT_CLASSES, ONTOLOGY, Iris
 

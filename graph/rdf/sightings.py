@@ -4,11 +4,11 @@ import re
 from pathlib import PureWindowsPath
 
 from neil.graph import Graph
-from neil.graph.columns import write_box, write_verdict
-from neil.graph.credits import Credits
 from neil.graph.rdf.claims import Context
 from neil.graph.rdf.credits import read_credit
 from neil.graph.rdf.document import Document
+from neil.graph.store.columns import write_box, write_verdict
+from neil.graph.store.tables.credits import Credits
 from neil.ontology import Verdict
 
 

@@ -19,8 +19,8 @@ from filelock import FileLock
 from pyoxigraph import Quad, RdfFormat, Store
 
 from neil.graph import Graph
-from neil.graph.database import cannot_write
 from neil.graph.rdf import credits, mapping, priors, turtle
+from neil.graph.store.database import cannot_write
 from neil.ontology import iris
 
 PATCH_BYTES = 8_000_000

@@ -10,15 +10,15 @@ import torch
 from torch import Tensor
 
 from neil.graph import Graph
-from neil.graph.candidates import Candidates
-from neil.learner.arrays import spread
+from neil.graph.store.tables.candidates import Candidates
 from neil.learner.candidates.readings import Readings
 from neil.learner.candidates.screening import glimpse, wordy
 from neil.learner.candidates.support import Scales, choose
 from neil.learner.candidates.words import Words
-from neil.learner.copies import find_originals
-from neil.learner.models import Models
-from neil.learner.priors import Priors, Senses
+from neil.learner.compute.arrays import spread
+from neil.learner.ingest.duplicates import find_originals
+from neil.learner.perception.models import Models
+from neil.learner.priors.names import Priors, Senses
 from neil.ontology import Concept, Kind, Provenance, Source, Term
 from neil.ontology.candidates import Candidate, Look
 from neil.ontology.facts import MIN_SUPPORT

@@ -8,11 +8,11 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from neil.graph import Graph
-from neil.graph.candidates import Candidates
+from neil.graph.store.tables.candidates import Candidates
 from neil.learner.candidates.words import Words
-from neil.learner.models import Models
-from neil.learner.priors import Priors, Senses
-from neil.learner.prompts import REGION_PROMPTS
+from neil.learner.perception.models import Models
+from neil.learner.perception.prompts import REGION_PROMPTS
+from neil.learner.priors.names import Priors, Senses
 from neil.ontology import Concept
 from neil.ontology.candidates import Candidate
 from neil.ontology.progress import Progress

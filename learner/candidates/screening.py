@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from neil.learner.arrays import Columns
 from neil.learner.candidates.words import Words
-from neil.learner.geometry import area
-from neil.learner.priors import Senses
-from neil.learner.records import Percepts
-from neil.learner.vectors import VectorStore
+from neil.learner.compute.arrays import Columns
+from neil.learner.compute.geometry import area
+from neil.learner.priors.names import Senses
+from neil.learner.store.records import Features
+from neil.learner.store.vectors import VectorStore
 from neil.ontology import Kind
 from neil.ontology.progress import Progress
 
@@ -55,13 +55,13 @@ def glimpse(
     found = []
     for start in range(0, len(slots), _PHOTOS_A_STEP):
         batch = slots[start : start + _PHOTOS_A_STEP]
-        percepts = Percepts.from_records(store.records(batch))
-        bar = pad(known.senses.in_regions(percepts), (0, 1), value=GLIMPSE).amax(-1)
-        photo, box = ((area(percepts.boxes) > WHOLE_VIEW) == (kind is Kind.SCENE)).nonzero(as_tuple=True)
-        cosines, rows = (percepts.region[photo, box] @ candidates.region[:, :-1].T).topk(
+        features = Features.from_records(store.records(batch))
+        bar = pad(known.senses.in_regions(features), (0, 1), value=GLIMPSE).amax(-1)
+        photo, box = ((area(features.boxes) > WHOLE_VIEW) == (kind is Kind.SCENE)).nonzero(as_tuple=True)
+        cosines, rows = (features.region[photo, box] @ candidates.region[:, :-1].T).topk(
             min(NAMES_A_BOX, len(candidates))
         )
-        scores = (cosines + percepts.shift[photo, box, None]) * percepts.scale[photo, box, None]
+        scores = (cosines + features.shift[photo, box, None]) * features.scale[photo, box, None]
         place, rank = (scores > bar[photo, box, None]).nonzero(as_tuple=True)
         found.append(torch.stack([rows[place, rank], batch[photo[place]], box[place]]))
         progress(f"Looking for candidate {kind}s", start + len(batch), len(slots))

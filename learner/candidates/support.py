@@ -6,15 +6,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from neil.learner.arrays import best_of_each
-from neil.learner.attributes import LABEL_BAR, REGION_SPREAD, SEMANTIC_SPREAD
 from neil.learner.candidates.screening import Glimpses
 from neil.learner.candidates.words import Words
-from neil.learner.objects import appearance_of
-from neil.learner.priors import Senses
-from neil.learner.records import Percepts
-from neil.learner.scenes import NO_SCENE
-from neil.learner.vectors import VectorStore
+from neil.learner.compute.arrays import best_of_each
+from neil.learner.priors.names import Senses
+from neil.learner.scoring.attributes import LABEL_BAR, REGION_SPREAD, SEMANTIC_SPREAD
+from neil.learner.scoring.objects import appearance_of
+from neil.learner.scoring.scenes import NO_SCENE
+from neil.learner.store.records import Features
+from neil.learner.store.vectors import VectorStore
 from neil.ontology import Kind
 from neil.ontology.candidates import Look
 from neil.ontology.facts import MIN_SUPPORT
@@ -53,7 +53,7 @@ class Scales:
         self._broad, self._no_attribute = background[:-1], background[-1:]
 
     def weigh(self, row: int, glimpses: Glimpses) -> Evidence:
-        seen = self._percepts(glimpses)
+        seen = self._features(glimpses)
         vectors = seen.scene if self.kind is Kind.SCENE else seen.semantic[:, 0]
         region, semantic = self.words.senses.in_regions(seen)[:, 0], self.words.senses.in_semantics(vectors)
         broad, own = self._broad.in_semantics(vectors), semantic[:, row]
@@ -76,16 +76,16 @@ class Scales:
         centre, _ = self._broad.directions()
         return self.kind is Kind.OBJECT and bool(self.words.senses.region[row, :-1] @ centre > VAGUE)
 
-    def _clearest_on_its_object(self, seen: Percepts, clarity: Tensor) -> Tensor:
+    def _clearest_on_its_object(self, seen: Features, clarity: Tensor) -> Tensor:
         """A noun fits many boxes of one thing, and an adjective fits many things. So each object counts once."""
         objects = Senses.join([self._objects, self._broad]).in_regions(seen)[:, 0].argmax(1)
         return torch.zeros(len(seen), dtype=torch.bool).index_fill_(0, best_of_each(objects, clarity), True)
 
-    def _percepts(self, glimpses: Glimpses) -> Percepts:
+    def _features(self, glimpses: Glimpses) -> Features:
         """Each box as a photo of its own."""
         fields = ("boxes", "region", "shift", "scale", "semantic")
         boxes = {field: self._store.gather(field, glimpses.slot, glimpses.box)[:, None] for field in fields}
-        return Percepts(**boxes, scene=self._store.gather("scene", glimpses.slot))
+        return Features(**boxes, scene=self._store.gather("scene", glimpses.slot))
 
 
 def choose(scales: Scales, glimpses: Sequence[Glimpses], progress: Progress) -> list[Look]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from neil.learner.priors import Priors, Senses
+from neil.learner.priors.names import Priors, Senses
 from neil.ontology import Concept, name_key
 
 

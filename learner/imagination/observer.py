@@ -9,8 +9,8 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from neil.learner.models import Models
-from neil.learner.prompts import BROAD_WORDS
+from neil.learner.perception.models import Models
+from neil.learner.perception.prompts import BROAD_WORDS
 
 PATCHES = 9
 """Along a side. Stimuli have little detail, and this costs under half of the model's usual 14."""

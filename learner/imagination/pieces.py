@@ -9,13 +9,13 @@ from torch import Tensor
 from torchvision.ops import nms
 
 from neil.graph import Graph
-from neil.graph.pictures import open_picture
-from neil.learner.arrays import Columns, spread
-from neil.learner.copies import find_originals
-from neil.learner.geometry import inside, sides
-from neil.learner.models import Models
-from neil.learner.priors import Priors
-from neil.learner.records import Percepts
+from neil.graph.images.decoding import open_picture
+from neil.learner.compute.arrays import Columns, spread
+from neil.learner.compute.geometry import inside, sides
+from neil.learner.ingest.duplicates import find_originals
+from neil.learner.perception.models import Models
+from neil.learner.priors.names import Priors
+from neil.learner.store.records import Features
 from neil.ontology import InvalidInputError, Photo
 from neil.ontology.progress import Progress
 
@@ -51,7 +51,7 @@ def cut_pieces(graph: Graph, models: Models, progress: Progress) -> list[Pieces]
     pieces = []
     for done, photo in enumerate(photos, 1):
         if image := _open(photo):
-            seen = Percepts.from_records(store.records(torch.tensor([slots[photo.id]])))
+            seen = Features.from_records(store.records(torch.tensor([slots[photo.id]])))
             things, face = ((seen.region[0] @ words.T + seen.shift.T) * seen.scale.T for words in (anything, faces))
             boxes, objectness = seen.boxes[0] * torch.tensor(image.size * 2), things.logsumexp(1)
             is_face = face.amax(1) > things.amax(1).clamp(min=FAINTEST_FACE)

@@ -9,12 +9,12 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from neil.graph import Graph
-from neil.learner.arrays import best_of_each, spread
+from neil.learner.compute.arrays import best_of_each, spread
 from neil.learner.imagination import hog
 from neil.learner.imagination.atoms import CROWD, compose
 from neil.learner.imagination.inverter import Inverter
 from neil.learner.imagination.pieces import Pieces, cut_pieces
-from neil.learner.models import Models
+from neil.learner.perception.models import Models
 from neil.ontology import Concept, InvalidInputError
 from neil.ontology.progress import Progress, silent
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import networkx
 
-from neil.learner.arrays import pairs_in_photos
-from neil.learner.detectors import Bank
-from neil.learner.geometry import iou
-from neil.learner.mining.meetings import Meeting, counts, meetings
-from neil.learner.mining.witnesses import Witnesses
+from neil.learner.compute.arrays import pairs_in_photos
+from neil.learner.compute.geometry import iou
+from neil.learner.mining.cooccurrence import Cooccurrence, cooccurrences, counts
+from neil.learner.mining.corpus import Corpus
+from neil.learner.scoring.detectors import Bank
 from neil.ontology import Finding, Relation
 
 SAME_BOX = 0.7
@@ -30,7 +30,7 @@ LOOKALIKE_GENERALITY = 0.16
 
 
 class Sharing(NamedTuple):
-    met: Meeting
+    met: Cooccurrence
     cover: float
     """The share of the subject's boxes that the object's name fits too."""
 
@@ -38,17 +38,17 @@ class Sharing(NamedTuple):
 SameBoxes = dict[tuple[int, int], Sharing]
 
 
-def same_boxes(witnesses: Witnesses) -> SameBoxes:
-    objects = witnesses.objects
+def same_boxes(corpus: Corpus) -> SameBoxes:
+    objects = corpus.objects
     sure, fitting = pairs_in_photos(
-        *(objects.photo, objects.sure, witnesses.fits.nonzero()[:, 0]),
+        *(objects.photo, objects.sure, corpus.fits.nonzero()[:, 0]),
         wanted=lambda first, second: iou(objects.corners[first], objects.corners[second]) > SAME_BOX,
     )
     seen = counts(objects.concept[objects.sure])
     return {
         (met.subject_id, met.object_id): Sharing(met, len(met.subjects) / seen[met.subject_id])
-        for met in meetings(witnesses, objects, objects, sure, fitting)
-        if met.beats_chance(met.subject_photos, CHANCE_OF_SAME_BOX * (met.object_photos + 1) / witnesses.originals)
+        for met in cooccurrences(corpus, objects, objects, sure, fitting)
+        if met.beats_chance(met.subject_photos, CHANCE_OF_SAME_BOX * (met.object_photos + 1) / corpus.originals)
     }
 
 

@@ -7,12 +7,12 @@ the whole seldom goes without it, or their detectors are akin.
 import torch
 from torch import Tensor
 
-from neil.learner.arrays import grouped, pairs_in_photos
-from neil.learner.detectors import Detectors
-from neil.learner.geometry import area, inside
-from neil.learner.mining.meetings import Meeting, counts, meetings
-from neil.learner.mining.testimony import LIKELY
-from neil.learner.mining.witnesses import Detections, Witnesses
+from neil.learner.compute.arrays import grouped, pairs_in_photos
+from neil.learner.compute.geometry import area, inside
+from neil.learner.mining.cooccurrence import Cooccurrence, cooccurrences, counts
+from neil.learner.mining.corpus import Corpus, Occurrences
+from neil.learner.mining.observations import LIKELY
+from neil.learner.scoring.detectors import Detectors
 from neil.ontology import Finding, Relation
 
 INSIDE, SMALLER = 0.85, 0.6
@@ -24,9 +24,9 @@ SURE_WHOLE = 0.65
 BELONGING = 0.32
 
 
-def mine_parts(witnesses: Witnesses, detectors: Detectors) -> tuple[list[Finding], Tensor]:
+def mine_parts(corpus: Corpus, detectors: Detectors) -> tuple[list[Finding], Tensor]:
     """The facts, and the ids of the concepts that are mostly seen as parts."""
-    objects = witnesses.objects
+    objects = corpus.objects
 
     def held(parts: Tensor, wholes: Tensor) -> Tensor:
         part, whole = objects.corners[parts], objects.corners[wholes]
@@ -38,13 +38,13 @@ def mine_parts(witnesses: Witnesses, detectors: Detectors) -> tuple[list[Finding
     seen, seen_held = counts(sure.concept), counts(objects.concept[parts.unique()])
     whole_areas = {concept: area(sure.corners[rows]) for concept, rows in grouped(sure.concept)}
     findings, attached = [], set()
-    for met in meetings(witnesses, objects, objects, parts, wholes):
+    for met in cooccurrences(corpus, objects, objects, parts, wholes):
         part, whole = met.subject_id, met.object_id
         if whole not in whole_areas or seen_held[part] < RARELY_ALONE * seen[part]:
             continue
         share_of_parts = len(met.subjects) / seen[part]
         share_of_wholes = _share_of_large_wholes(met.objects, whole_areas[whole])
-        chance = met.object_photos / witnesses.originals * float(whole_areas[whole].mean())
+        chance = met.object_photos / corpus.originals * float(whole_areas[whole].mean())
         if (
             (share_of_wholes >= 0.3 or share_of_parts + share_of_wholes >= 0.45)
             and (share_of_wholes >= 0.5 or met.objects.belief.median() >= SURE_WHOLE)
@@ -57,7 +57,7 @@ def mine_parts(witnesses: Witnesses, detectors: Detectors) -> tuple[list[Finding
     return findings, torch.tensor(sorted(attached), dtype=torch.int64)
 
 
-def _share_of_large_wholes(holding: Detections, areas: Tensor) -> float:
+def _share_of_large_wholes(holding: Occurrences, areas: Tensor) -> float:
     """How many of the larger half of the wholes show the part. In the smaller half it is too small to see."""
     middle = areas.median()
     large = holding[holding.sure]
@@ -65,7 +65,7 @@ def _share_of_large_wholes(holding: Detections, areas: Tensor) -> float:
     return len(large.corners.unique(dim=0)) / int((areas >= middle).sum())
 
 
-def _keeps_its_place(met: Meeting) -> bool:
+def _keeps_its_place(met: Cooccurrence) -> bool:
     """Left and right say nothing, since things face both ways."""
     _, height, size, _, _ = met.placements.std(0).tolist()
     return bool(height <= STEADY_HEIGHT and size <= STEADY_SIZE)

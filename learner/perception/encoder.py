@@ -15,11 +15,11 @@ from torch import Tensor
 from neil.learner.perception.hardware import batch_size, best_device, fastest_precision
 from neil.learner.perception.loading import Checkpoint, Weights
 from neil.learner.perception.pixels import as_pixels
+from neil.learner.perception.prompts import BROAD_WORDS
 from neil.learner.perception.regions import RegionEncoder
 from neil.learner.perception.scenes import SceneEncoder
 from neil.learner.perception.words import OwlReader, SiglipReader
-from neil.learner.prompts import BROAD_WORDS
-from neil.learner.records import BOXES, Percepts, Records
+from neil.learner.store.records import BOXES, Features, Records
 from neil.ontology import InvalidInputError
 
 log = logging.getLogger("neil")
@@ -99,7 +99,7 @@ class Encoder:
             with self._turn:
                 regions = find_regions(torch.stack(for_regions), torch.tensor(extents, device=self.device))
                 scene, semantic = pool(torch.stack(for_scenes), regions.boxes)
-            records.append(Percepts(*regions, semantic, scene).to_records())
+            records.append(Features(*regions, semantic, scene).to_records())
         return np.concatenate(records)
 
     def see(self, pictures: Sequence[Image.Image], grid: int | None = None) -> Tensor:

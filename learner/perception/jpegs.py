@@ -10,7 +10,7 @@ import torch
 from PIL import ExifTags, Image
 from torch import Tensor
 
-from neil.graph.colours import is_srgb
+from neil.graph.images.colours import is_srgb
 
 MOST_PIXELS = 64_000_000
 """In one photo, and in the photos that are decoded together."""

@@ -9,7 +9,7 @@ from torch.nn.functional import elu, gelu, linear, normalize, pad
 from neil.learner.perception.loading import Weights
 from neil.learner.perception.pixels import Patches
 from neil.learner.perception.tower import Focus, Tower
-from neil.learner.records import BOXES
+from neil.learner.store.records import BOXES
 
 SHORTLIST, SHORTLIST_LAYERS = 160, 2
 """Two layers before its end, the default model has all but chosen its boxes. Only so many go on from there."""

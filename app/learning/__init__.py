@@ -1,0 +1,1 @@
+"""The steps behind `KnowledgeBase.learn` and `learn_forever`."""

@@ -1,0 +1,130 @@
+"""Offering phrases to the vocabulary in a batch, where one bad phrase must not hold up the rest."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from enum import StrEnum
+
+from neil.graph.store.tables.candidates import Candidates
+from neil.knowledge_base import KnowledgeBase
+from neil.ontology import Concept, InvalidInputError, Kind, Term, name_key
+from neil.ontology.candidates import Belief, Candidate, Offer
+from neil.ontology.concepts import MAX_SYNONYMS, tidy_name
+
+MAX_PHRASES = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """A name as it was offered, not yet checked."""
+
+    name: str
+    kind: Kind | None = None
+    """Without one, a known name keeps its kind and a new name is an object."""
+    synonyms: tuple[str, ...] = ()
+    belief: Belief | None = None
+    """With one, even an empty one, the phrase is hearsay: it is normalised, typed and made a candidate."""
+
+
+class PhraseOutcome(StrEnum):
+    ADDED = "added"
+    KNOWN = "known"
+    REFUSED = "refused"
+    CANDIDATE = "candidate"
+
+
+@dataclass(frozen=True, slots=True)
+class PushedPhrase:
+    phrase: Phrase
+    outcome: PhraseOutcome
+    concept: Concept | None = None
+    reason: str | None = None
+    candidate: Candidate | None = None
+
+
+def push_phrases(kb: KnowledgeBase, phrases: Sequence[Phrase], by: str = "") -> list[PushedPhrase]:
+    """What became of each phrase, in order. The whole batch is one commit."""
+    if len(phrases) > MAX_PHRASES:
+        raise InvalidInputError(f"A batch holds at most {MAX_PHRASES:,} phrases, not {len(phrases):,}.")
+    with kb.create().db.transaction():
+        named = {place: _push(kb, phrase, by) for place, phrase in enumerate(phrases) if phrase.belief is None}
+        heard = iter(_hear(kb, [phrase for phrase in phrases if phrase.belief], by))
+        return [named.get(place) or next(heard) for place in range(len(phrases))]
+
+
+def _push(kb: KnowledgeBase, phrase: Phrase, by: str) -> PushedPhrase:
+    try:
+        return _add(kb, phrase, _checked(phrase), by)
+    except InvalidInputError as refusal:
+        return PushedPhrase(phrase, PhraseOutcome.REFUSED, reason=str(refusal))
+
+
+def _add(kb: KnowledgeBase, phrase: Phrase, term: Term, by: str) -> PushedPhrase:
+    """Adding a retired concept is refused, by whichever of its names."""
+    named, kinds = kb.graph.concepts.named, [phrase.kind] if phrase.kind else []
+    known = named(term.name, *kinds) or named(term.name, *kinds, retired=True)
+    if not known:
+        return PushedPhrase(phrase, PhraseOutcome.ADDED, kb.add_concepts([term], by)[0])
+    meant = next((concept for concept in known if concept.kind is term.kind), known[0])
+    [concept] = kb.add_concepts([Term(meant.name, meant.kind, term.synonyms)], by)
+    is_synonym = name_key(concept.name) != name_key(term.name)
+    reason = f'"{term.name}" is a synonym of "{concept.name}".' if is_synonym else None
+    return PushedPhrase(phrase, PhraseOutcome.KNOWN, concept, reason)
+
+
+def _checked(phrase: Phrase) -> Term:
+    if len(phrase.synonyms) > MAX_SYNONYMS:
+        raise InvalidInputError(f"A phrase has at most {MAX_SYNONYMS} synonyms, not {len(phrase.synonyms)}.")
+    term = Term(phrase.name, phrase.kind or Kind.OBJECT, phrase.synonyms)
+    if not any(character.isalnum() for character in term.name):
+        raise InvalidInputError(f'The name "{term.name}" has no letter or digit.')
+    return term
+
+
+def _hear(kb: KnowledgeBase, phrases: Sequence[Phrase], by: str) -> list[PushedPhrase]:
+    if not phrases:
+        return []
+    from neil.vocabulary.feeding import receiving  # loads a dictionary
+
+    offers = list(map(_offer, phrases))
+    with receiving(kb.graph, (offer for offer in offers if not isinstance(offer, str)), by):
+        retired = {concept.id for concept in kb.graph.concepts.retired()}
+        return [_outcome(kb, phrase, offer, retired) for phrase, offer in zip(phrases, offers, strict=True)]
+
+
+def _offer(phrase: Phrase) -> Offer | str:
+    """Or the reason why it is none."""
+    from neil.seeds.nell.categories import category_key
+    from neil.seeds.nell.phrases import choose, phrase_of
+
+    assert phrase.belief
+    category, entity, iteration, probability = astuple(phrase.belief)
+    if phrase.synonyms:
+        return "Hearsay takes no synonyms, because they would change what a known concept looks for."
+    if not 0 <= (probability or 0) <= 1 or (iteration or 0) < 0:
+        return "Its iteration is negative, or its probability is not from 0 to 1."
+    try:
+        name, entity = tidy_name(phrase.name), tidy_name(entity) if entity else None
+    except InvalidInputError as refusal:
+        return str(refusal)
+    if name.startswith("concept:"):
+        name, entity = phrase_of(name), entity or name
+    if not category and entity and entity.count(":") == 2:
+        category = entity.split(":")[1]
+    choice = choose(name, category := category_key(category or ""))
+    if isinstance(choice, str):
+        return choice
+    return choice[0], phrase.kind or choice[1], category, entity, iteration, probability
+
+
+def _outcome(kb: KnowledgeBase, phrase: Phrase, offer: Offer | str, retired: set[int]) -> PushedPhrase:
+    if isinstance(offer, str):
+        return PushedPhrase(phrase, PhraseOutcome.REFUSED, reason=offer)
+    candidates, (name, kind, *_) = Candidates(kb.graph.db), offer
+    id = candidates.concept_id(name, kind)
+    if id is None:
+        [candidate] = candidates.select("name = ? AND kind = ?", name, kind)
+        return PushedPhrase(phrase, PhraseOutcome.CANDIDATE, reason=candidate.reason, candidate=candidate)
+    concept = kb.graph.concepts.by_ids([id])[id]
+    if id in retired:
+        return PushedPhrase(phrase, PhraseOutcome.REFUSED, reason=f'The {concept.kind} "{concept.name}" is retired.')
+    return PushedPhrase(phrase, PhraseOutcome.KNOWN, concept)

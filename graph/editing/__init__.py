@@ -1,0 +1,1 @@
+"""Changes that span many tables: edits of concepts, and removal of photos."""

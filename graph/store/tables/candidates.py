@@ -1,0 +1,131 @@
+"""The phrases that feeds have offered, and what is known of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+
+from neil.graph.store.columns import IN_IDS, id_list, read_provenance, write_provenance
+from neil.graph.store.database import Database
+from neil.ontology import Kind, Provenance
+from neil.ontology.candidates import Belief, Candidate, Look, Offer
+from neil.ontology.facts import MIN_SUPPORT
+
+WAITING = "concept_id IS NULL"
+"""The phrases that are candidates."""
+UNSEEN = "It has not been looked for yet."
+RENEWAL = 6
+"""Candidates get another look once one photo in so many is new to them."""
+
+
+class Candidates:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def by_ids(self, ids: Iterable[int]) -> dict[int, Candidate]:
+        return {candidate.id: candidate for candidate in self.select(f"id {IN_IDS}", id_list(ids))}
+
+    def all(self, kind: Kind | None = None) -> list[Candidate]:
+        """The best supported first."""
+        return self.select(f"{WAITING} AND kind = coalesce(?, kind) ORDER BY support DESC, id", kind)
+
+    def waiting(self, ids: Iterable[int]) -> list[Candidate]:
+        """Those of these that are still candidates."""
+        return self.select(f"{WAITING} AND id {IN_IDS} ORDER BY id", id_list(ids))
+
+    def newest_id(self) -> int:
+        return self._db.value("SELECT max(id) FROM phrases") or 0
+
+    def count(self, after_id: int) -> int:
+        return int(self._db.value(f"SELECT count(*) FROM phrases WHERE {WAITING} AND id > ?", after_id))
+
+    def select(self, where: str, *parameters: object) -> list[Candidate]:
+        """`where` is SQL of our own; anything from a user goes in `parameters`."""
+        rows = self._db.execute(f"SELECT * FROM phrases WHERE {where}", *parameters).fetchall()
+        beliefs = defaultdict(list)
+        for id, category, *said in self._db.execute(
+            f"""SELECT id, category, entity, iteration, probability FROM phrases JOIN beliefs USING (name, kind)
+                WHERE id {IN_IDS} ORDER BY probability DESC, entity IS NULL, category""",
+            id_list(row["id"] for row in rows),
+        ):
+            beliefs[id].append(Belief(category or None, *said))
+        return [
+            Candidate(
+                *(row["id"], Kind(row["kind"]), row["name"], read_provenance(row["provenance"])),
+                *(tuple(beliefs[row["id"]]), row["support"], row["reason"] or UNSEEN),
+            )
+            for row in rows
+        ]
+
+    def concept_id(self, name: str, kind: str) -> int | None:
+        """The concept that a phrase has turned out to mean."""
+        id: int | None = self._db.value("SELECT concept_id FROM phrases WHERE name = ? AND kind = ?", name, kind)
+        return id
+
+    def beliefs(self, concept_ids: Iterable[int]) -> list[tuple[int, Belief]]:
+        """What NELL said of these concepts under any of their names, the most probable first."""
+        rows = self._db.execute(
+            f"""SELECT concept_id, category, entity, iteration, probability FROM phrases JOIN beliefs USING (name, kind)
+                WHERE concept_id {IN_IDS} ORDER BY concept_id, probability DESC, category""",
+            id_list(concept_ids),
+        )
+        return [(id, Belief(category or None, *said)) for id, category, *said in rows]
+
+    @contextmanager
+    def receiving(self, offers: Iterable[Offer], provenance: Provenance) -> Iterator[None]:
+        """Store offers in one transaction with the block. Of two beliefs in one category, NELL's later one stays.
+
+        They gather in a temporary table first, so that a slow source keeps no other writer waiting.
+        """
+        self._db.execute("CREATE TEMP TABLE offers (name, kind, category, entity, iteration, probability)")
+        try:
+            with self._db.snapshot():
+                self._db.execute_many("INSERT INTO offers VALUES (?, ?, ?, ?, ?, ?)", offers)
+            with self._db.transaction():
+                self._db.execute(
+                    """INSERT INTO beliefs SELECT * FROM offers WHERE true ORDER BY name
+                       ON CONFLICT DO UPDATE
+                       SET entity = excluded.entity, iteration = excluded.iteration, probability = excluded.probability
+                       WHERE (ifnull(excluded.iteration, -1), ifnull(excluded.probability, -1))
+                           > (ifnull(iteration, -1), ifnull(probability, -1))"""
+                )
+                self._db.execute(
+                    "INSERT OR IGNORE INTO phrases (name, kind, provenance) "
+                    "SELECT name, kind, ? FROM offers ORDER BY name",
+                    write_provenance(provenance),
+                )
+                yield
+        finally:
+            self._db.execute("DROP TABLE offers")
+
+    def due(self, most: int) -> list[Candidate]:
+        """Those that await a look: the longest waiting first, and of these the plainest names."""
+        order = "last_photo_id, length(name) - length(replace(name, ' ', '')), id"
+        return self.select(f"{WAITING} AND last_photo_id < ? ORDER BY {order} LIMIT ?", self._news_begin(), most)
+
+    def any_due(self) -> bool:
+        where = f"{WAITING} AND last_photo_id < ?"
+        return bool(self._db.value(f"SELECT EXISTS (SELECT * FROM phrases WHERE {where})", self._news_begin()))
+
+    def record_looks(self, looks: Mapping[int, Look], last_photo_id: int) -> None:
+        with self._db.transaction():
+            self._db.execute_many(
+                "UPDATE phrases SET support = ?, reason = ?, last_photo_id = ? WHERE id = ?",
+                ((*look, last_photo_id, id) for id, look in looks.items()),
+            )
+            self._db.execute(f"DELETE FROM readings WHERE phrase_id IN (SELECT id FROM phrases WHERE NOT {WAITING})")
+
+    def readings(self, ids: Iterable[int], depth: str) -> dict[int, bytes]:
+        where = f"phrase_id {IN_IDS} AND depth = ?"
+        return dict(self._db.execute(f"SELECT phrase_id, vector FROM readings WHERE {where}", id_list(ids), depth))
+
+    def store_readings(self, readings: Mapping[int, bytes], depth: str) -> None:
+        with self._db.transaction():
+            self._db.execute_many(
+                "REPLACE INTO readings VALUES (?, ?, ?)", ((i, depth, v) for i, v in readings.items())
+            )
+
+    def _news_begin(self) -> int:
+        """A candidate is due if its last look ended before this photo. None is, while photos are too few."""
+        encoded = "FROM photos WHERE slot IS NOT NULL"
+        enough = max(MIN_SUPPORT, self._db.value(f"SELECT count(*) {encoded}") // RENEWAL)
+        return self._db.value(f"SELECT id {encoded} ORDER BY id DESC LIMIT 1 OFFSET ?", enough - 1) or 0

@@ -1,0 +1,100 @@
+"""The stored instances, and people's verdicts on them."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from neil.graph.store.columns import IN_IDS, id_list, read_box, read_verdict, write_box, write_verdict
+from neil.graph.store.database import Database
+from neil.graph.store.tables.drafts import Draft, as_row
+from neil.ontology import Box, Instance, Label, NotFoundError, Provenance, ScoreTerm, Verdict
+
+STANDING = "verdict IS NOT 'rejected'"
+"""The instances that count as labels. A rejected one is kept only to train on."""
+
+
+class Instances:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def count(self) -> int:
+        return int(self._db.value(f"SELECT count(*) FROM instances WHERE {STANDING}"))
+
+    def photo_count(self, concept_id: int) -> int:
+        """How many photos show the concept."""
+        return int(
+            self._db.value(
+                f"SELECT count(DISTINCT photo_id) FROM instances WHERE concept_id = ? AND {STANDING}",
+                concept_id,
+            )
+        )
+
+    def all(self) -> Iterator[Instance]:
+        """Every standing instance, photo by photo."""
+        return self.select(f"{STANDING} ORDER BY photo_id")
+
+    def by_ids(self, ids: Iterable[int]) -> dict[int, Instance]:
+        return {instance.id: instance for instance in self.select(f"id {IN_IDS}", id_list(ids))}
+
+    def of_concept(self, concept_id: int, limit: int) -> list[Instance]:
+        """The best first."""
+        return list(self.select(f"concept_id = ? AND {STANDING} ORDER BY score DESC, id LIMIT ?", concept_id, limit))
+
+    def in_photos(self, photo_ids: Iterable[int]) -> list[Instance]:
+        """The best first."""
+        return list(self.select(f"photo_id {IN_IDS} AND {STANDING} ORDER BY score DESC, id", id_list(photo_ids)))
+
+    def judged_by_photo(self) -> dict[int, list[Instance]]:
+        """The instances that have a verdict."""
+        judged = self.select("verdict IS NOT NULL ORDER BY photo_id")
+        return {photo_id: list(group) for photo_id, group in groupby(judged, lambda instance: instance.photo_id)}
+
+    def select(self, where: str, *parameters: object) -> Iterator[Instance]:
+        """`where` is SQL of our own; anything from a user goes in `parameters`."""
+        for row in self._db.execute(f"SELECT * FROM instances WHERE {where}", *parameters):
+            yield Instance(
+                row["id"],
+                row["photo_id"],
+                row["concept_id"],
+                read_box(row["box"]),
+                row["score"],
+                tuple(ScoreTerm(*term) for term in json.loads(row["terms"])),
+                row["verdict"] == Verdict.CONFIRMED if row["verdict"] else bool(row["trains"]),
+                row["subcategory"],
+                row["iteration"],
+                *read_verdict(row),
+            )
+
+    def replace(self, labels: Iterable[tuple[int, Label]], iteration: int) -> None:
+        """Make these (photo id, label) pairs the learner's labels of all photos. Instances with a verdict stay."""
+        draft = Draft(self._db)
+        draft.add(as_row(photo_id, label) for photo_id, label in labels)
+        draft.land(iteration, [id for (id,) in self._db.execute("SELECT id FROM photos")])
+
+    def judge(self, id: int, verdict: Verdict | None, provenance: Provenance) -> Instance:
+        """Record a verdict, or withdraw it with None."""
+        with self._db.transaction():
+            self._db.execute(
+                "UPDATE instances SET verdict = ?, verdict_provenance = ? WHERE id = ?",
+                *write_verdict(verdict, provenance),
+                id,
+            )
+            instance = self.by_ids([id]).get(id)
+            if instance is None:
+                raise NotFoundError(f"There is no instance {id}.")
+            # A supplied box rests on nothing but its verdict.
+            self._db.execute("DELETE FROM instances WHERE id = ? AND verdict IS NULL AND last_iteration IS NULL", id)
+        return instance
+
+    def supply(self, photo_id: int, concept_id: int, box: Box | None, verdict: Verdict, provenance: Provenance) -> int:
+        """Record a verdict on a box that the learner may never have proposed. Returns the instance's id."""
+        with self._db.transaction():
+            return int(
+                self._db.value(
+                    """INSERT INTO instances (photo_id, concept_id, box, score, verdict, verdict_provenance)
+                       VALUES (?1, ?2, ?3, 1, ?4, ?5)
+                       ON CONFLICT (photo_id, concept_id, box) DO UPDATE SET verdict = ?4, verdict_provenance = ?5
+                       RETURNING id""",
+                    *(photo_id, concept_id, write_box(box), *write_verdict(verdict, provenance)),
+                )
+            )

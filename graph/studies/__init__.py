@@ -1,7 +1,0 @@
-"""Imagination studies in the record. No view of the graph reads participants, trials or answers."""
-
-from neil.graph.studies.participants import Participants
-from neil.graph.studies.studies import Studies
-from neil.graph.studies.trials import Trials
-
-__all__ = ["Participants", "Studies", "Trials"]

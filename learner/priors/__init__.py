@@ -1,0 +1,1 @@
+"""Where detectors start: names, seed photos, search results and imaginary classifiers."""

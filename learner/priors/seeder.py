@@ -1,0 +1,122 @@
+"""Makes priors from seed photos and confirmed boxes, for concepts whose names are not enough."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from neil.graph import Graph
+from neil.learner.compute.arrays import spread
+from neil.learner.perception.models import Models
+from neil.learner.priors.discovery import MOST_SEEDS, agreed_windows, grow, senses
+from neil.learner.priors.names import Priors, Senses
+from neil.learner.priors.seed_training import Trainer
+from neil.learner.priors.windows import Whitening, boxes_of, read_windows
+from neil.learner.store.records import Features
+from neil.learner.training.verdicts import Judged
+from neil.ontology import Concept, Kind
+
+COLLECTION = 3000
+"""Photos in which senses look for more of their kind."""
+BACKGROUND = 400
+OBJECT_LIKE, NAME_LIKE = 0.3, 1.0
+"""How much a window gains by being a whole object, and by answering to a name that means something."""
+FAINTLY_RECOGNISED = -3.0
+"""People confirm doubtful things, so a name need only stir at those."""
+NAME_SHARE = 0.5
+"""What a name that finds its concept keeps in each sense."""
+
+
+class Seeded(NamedTuple):
+    concept: Concept
+    name: Senses
+    known_by_name: bool
+    """Whether the name alone sees the concept in its examples."""
+    from_photos: bool
+    windows: list[Features]
+    """Those of each sense."""
+
+    @property
+    def examples(self) -> int:
+        return sum(map(len, self.windows))
+
+    @property
+    def keeps_name(self) -> bool:
+        """Only seed photos can show that a name means nothing. A confirmed box may just be a hard one."""
+        return self.known_by_name or not self.from_photos
+
+    @property
+    def name_share(self) -> float:
+        """The name's mean weight in the senses that are trained."""
+        senses = len(self.windows)
+        return (self.known_by_name * NAME_SHARE * senses + self.keeps_name) / (senses + self.keeps_name)
+
+
+class Seeder:
+    """Seeds the concepts of one kind."""
+
+    def __init__(self, graph: Graph, models: Models, kind: Kind, slots: Tensor, most_seeds: int) -> None:
+        self._kind, self._store = kind, models.vectors(graph)
+        self._slots = slots[spread(len(slots), COLLECTION)]
+        self.collection = read_windows(self._store, self._slots, kind)
+        words = Priors(graph, models).background()
+        self._anything = words[:-1]
+        self._background = spread(len(self._slots), BACKGROUND)
+        background = self.collection[self._background] if kind is Kind.OBJECT else self.collection
+        whitenings = [Whitening.of(view, len(slots) - most_seeds) for view in (background.region, background.semantic)]
+        self.trainer = Trainer(
+            kind, background, whitenings[0], whitenings[1], words[-1:] if kind is Kind.ATTRIBUTE else words[:-1]
+        )
+        self._whitened = self._whiten(self.collection)
+
+    def find(self, concept: Concept, name: Senses, photos: Tensor, confirmed: Judged) -> Seeded:
+        """A concept's windows, in its seed photos and among its confirmed instances."""
+        windows, known_by_name = [], False
+        if len(confirmed):
+            windows.append(self._confirmed_windows(confirmed[spread(len(confirmed), MOST_SEEDS)]))
+            known_by_name = bool(self.trainer.recognition(name, windows[0]).quantile(0.75) > FAINTLY_RECOGNISED)
+        if len(photos):
+            seeds = read_windows(self._store, photos[spread(len(photos), MOST_SEEDS)], self._kind)
+            recognition = self.trainer.recognition(name, seeds)
+            known_by_name = bool(recognition.amax(1).median() > 0)
+            hint = OBJECT_LIKE * self._anything.in_regions(seeds).logsumexp(-1)
+            others = self._background[~torch.isin(self._slots[self._background], photos)]
+            kept, window = agreed_windows(
+                self._whiten(seeds), self._whitened[others], hint + NAME_LIKE * known_by_name * recognition
+            )
+            windows.append(boxes_of(seeds[kept], window[:, None]))
+        elif known_by_name or not windows:  # its verdicts, if any, teach it as exemplars
+            return Seeded(concept, name, known_by_name, False, [])
+        found = Features.join(windows)
+        by_sense = [found[rows] for rows in senses(self._whiten(found)[:, 0])]
+        return Seeded(concept, name, known_by_name, len(photos) > 0, by_sense)
+
+    def train(self, seeded: list[Seeded]) -> Iterator[tuple[Concept, Senses, int]]:
+        """Each concept's prior, and the number of examples behind it."""
+        if not seeded:
+            return
+        seeds = [self._whiten(own)[:, 0] for found in seeded for own in found.windows]
+        # With many windows to choose from, a second round lets an object wander to its neighbours.
+        grown = iter(grow(seeds, self._whitened, rounds=1 if self._kind is Kind.OBJECT else 3))
+        for found in seeded:
+            rows = [
+                self.trainer.train(Features.join([own, boxes_of(self.collection[photo], window[:, None])]))
+                for own, (photo, window) in zip(found.windows, grown, strict=False)
+            ]
+            if found.known_by_name:
+                rows = [row.towards(found.name, NAME_SHARE) for row in rows]
+            yield found.concept, Senses.join([*rows, found.name] if found.keeps_name else rows), found.examples
+
+    def _confirmed_windows(self, confirmed: Judged) -> Features:
+        whole = read_windows(self._store, confirmed.slot, Kind.SCENE)
+        boxed = boxes_of(
+            Features.from_records(self._store.records(confirmed.slot)), confirmed.box[:, None].clamp(min=0)
+        )
+        return Features.join([whole[confirmed.box < 0], boxed[confirmed.box >= 0]])
+
+    def _whiten(self, windows: Features) -> Tensor:
+        """In the view that knows this kind best."""
+        if self._kind is Kind.OBJECT:
+            return self.trainer.region(windows.region)
+        return self.trainer.semantic(windows.semantic)

@@ -1,0 +1,39 @@
+"""Tells scenes by their appearance. They compete with each other, and with being none of them."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from neil.learner.scoring.detectors import Detectors
+from neil.learner.store.records import Features
+
+NO_SCENE = 9.0
+"""A scene's name fits a photo of that scene better than this, and seldom fits other photos so well."""
+
+
+def score_scenes(features: Features, detectors: Detectors) -> Tensor:
+    """(photos, scenes): the log-odds of each scene against none."""
+    return detectors.scenes.in_semantics(features.scene) - NO_SCENE
+
+
+def competition(scores: Tensor, yielding: Tensor) -> Tensor:
+    """What turns log-odds against no scene into log-odds against everything else.
+
+    A scene that is `yielding` is a rival only to others that are.
+    """
+    odds = scores.double().clamp_(max=600).exp_()
+    others = _of_the_others(odds * ~yielding)
+    if yielding.any():
+        others = torch.where(yielding, _of_the_others(odds), others)
+    return -others.log1p_().float()
+
+
+def settle(scores: Tensor, yielding: Tensor) -> Tensor:
+    """The log-odds of each scene against everything else."""
+    return scores + competition(scores, yielding)
+
+
+def _of_the_others(odds: Tensor) -> Tensor:
+    """Summed from both sides. Taking a scene's own odds from the total would lose the small ones."""
+    padded = pad(odds, (1, 1))
+    return padded.cumsum(1)[:, :-2] + padded.flip(1).cumsum(1).flip(1)[:, 2:]

@@ -1,0 +1,1 @@
+"""The vectors on disk: records, shards, their integrity, and forgetting."""

@@ -1,0 +1,1 @@
+"""From examples and verdicts to better detectors."""

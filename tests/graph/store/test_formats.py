@@ -1,0 +1,70 @@
+"""A base of every format opens whole."""
+
+import hashlib
+import sqlite3
+from contextlib import closing
+
+import pytest
+import torch
+
+from neil import KnowledgeBase
+from neil.graph.store import database
+from neil.graph.store.database import FORMAT_VERSION
+from neil.learner.perception.models import Models
+from tests.support.described_base import build_described_base, scripts
+
+RELEASED = {1: "025a0c47a6727bdcaf1354815c9fc7853435ed6b45f5d37d26c5b11c2b587c27"}
+every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+
+
+def schema(db):
+    return {tuple(row) for row in db.execute("SELECT name, sql FROM sqlite_schema")}
+
+
+@pytest.mark.parametrize("version", RELEASED)
+def test_a_released_schema_has_not_changed(version):
+    assert hashlib.sha256("".join(scripts(version)).encode()).hexdigest() == RELEASED[version]
+
+
+@every_format
+def test_the_description_fills_every_table(tmp_path, version):
+    described = {table for table, *_ in build_described_base(tmp_path, version)}
+    with closing(sqlite3.connect(tmp_path / "graph.sqlite")) as db:
+        tables = db.execute("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
+        assert described == {name for (name,) in tables}
+
+
+@every_format
+def test_it_opens_with_every_row_and_the_schema_of_a_new_base(tmp_path, version):
+    written, kb = build_described_base(tmp_path / "kb", version), KnowledgeBase(tmp_path / "kb")
+    for table, columns, rows in written:
+        stored = {tuple(row) for row in kb.graph.db.execute(f"SELECT {','.join(columns)} FROM {table}")}
+        assert {row for row in rows if row[0] != "revision"} <= stored, table
+    assert schema(kb.graph.db) == schema(KnowledgeBase(tmp_path / "new").create().db)
+    assert not kb.upkeep.check().problems
+
+
+@every_format
+def test_it_answers_learns_on_and_forgets(tmp_path, version):
+    build_described_base(tmp_path / "kb", version)
+    kb = KnowledgeBase(tmp_path / "kb")
+    assert [fact.sentence for fact in kb.facts()] == ["Car is found in Raceway", "Wheel is a part of Car"]
+    assert [instance.id for instance in kb.instances("automobile")] == [4, 1]
+    assert b"https://example.org/races/" in kb.rdf.sparql("SELECT ?fact { ?fact a neil:Fact }").content
+    scenes = Models.required(kb.graph).vectors(kb.graph).gather("scene", torch.tensor([0, 1]))
+    assert torch.allclose(scenes, torch.tensor([[0, 1], [0.5**0.5, 0.5**0.5]]))
+
+    assert kb.learn(iterations=1).iterations[0].number == 2
+    assert kb.graph.db.value("SELECT count(*) FROM photos WHERE slot NOT NULL AND checksum IS NULL") == 0
+    assert [photo.name for photo in kb.upkeep.forget("/photos/first.jpg").photos] == ["first.jpg"]
+    assert kb.graph.instances.by_ids([4])[4].verdict == "confirmed" and not kb.upkeep.check().problems
+
+
+def test_an_upgrade_that_fails_leaves_the_old_format(tmp_path, monkeypatch):
+    build_described_base(tmp_path, 1)
+    with closing(sqlite3.connect(tmp_path / "graph.sqlite")) as db:
+        before, statements = schema(db), database._statements
+        monkeypatch.setattr(database, "_statements", lambda version: [*statements(version), "no statement"])
+        with pytest.raises(sqlite3.OperationalError):
+            KnowledgeBase(tmp_path).status()
+        assert schema(db) == before and db.execute("PRAGMA user_version").fetchone() == (1,)
