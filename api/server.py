@@ -67,7 +67,7 @@ def create_app(kb: KnowledgeBase, *, token: str | None = None, jobs: Jobs | None
 
     @app.get(HEALTH_ROUTE)
     def health() -> dict[str, str]:
-        kb.graph.db.setting("revision")  # fails if the base cannot be read
+        kb.browse.revision()  # fails if the base cannot be read
         return {"status": "ok"}
 
     return app

@@ -1,113 +1,74 @@
-"""Pages of what a base holds, and pictures of it."""
+"""Read-only access to a base for the interfaces: paged lists, look-ups and pictures."""
 
 from collections.abc import Iterable
-from dataclasses import replace
-from enum import StrEnum
+from contextlib import AbstractContextManager
 
-from neil.graph import Graph
-from neil.graph.store.paging import Listing
-from neil.graph.store.tables.concepts import IN_USE
+from neil.graph.store.listings import Direction, FactOrder, Listings
+from neil.graph.store.paging import NO_OWNER, Listing, Page
 from neil.graph.store.tables.credits import Credits
-from neil.graph.store.tables.instances import STANDING
-from neil.ontology import (
-    Box,
-    Concept,
-    Fact,
-    Instance,
-    Iteration,
-    Kind,
-    Photo,
-    Relation,
-    Status,
-    Verdict,
-    name_key,
-)
+from neil.ontology import Box, Concept, Evidence, Fact, FactEvent, Instance, Kind, Photo, Prior, Subcategory
 from neil.ontology.credits import Credit
+from neil.ontology.iris import Iris
+
+__all__ = ["NO_OWNER", "PICTURE_SIZE", "Browsing", "Direction", "FactOrder", "Listing", "Page"]
 
 PICTURE_SIZE = 1024
-MAX_PICTURE_SIZE = 4096
 ICON_CHOICES = 12
 ICON_SIDE = 120
 """A box of this many pixels a side is as good an icon as any larger one."""
 
 
-class Direction(StrEnum):
-    """Which end of its facts a concept stands at."""
+class Browsing(Listings):
+    """Look-ups take many ids at once, so that a caller can batch its reads."""
 
-    OUTGOING = "outgoing"
-    INCOMING = "incoming"
-    BOTH = "both"
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Every read of the base inside sees one state of it."""
+        return self._db.snapshot()
 
+    def revision(self) -> int:
+        """Grows with each committed change."""
+        return self._db.revision
 
-class FactOrder(StrEnum):
-    SUREST = "surest"
-    NEWEST = "newest"
-    """By the iteration that first found them. Facts that no iteration has found come last."""
+    def iris(self) -> Iris:
+        return self._graph.iris
 
+    def concept(self, name: str, *kinds: Kind) -> Concept:
+        """The one concept with this name or synonym. An unknown or ambiguous name is refused."""
+        return self._graph.concepts.find(name, *kinds)
 
-class Browsing:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self._db = graph.db
+    def concepts_named(self, name: str) -> list[Concept]:
+        """The concepts of every kind with this name or synonym. An unknown name is refused with the nearest ones."""
+        return self._graph.concepts.named(name) or [self.concept(name)]
 
-    def concepts(self, kind: Kind | None = None, containing: str = "") -> Listing[Concept]:
-        """The oldest first. `containing` is a piece of a name or synonym."""
-        where = f"""{IN_USE} AND kind = coalesce(?, kind) AND (
-            instr(concepts.key, ?) OR concepts.id IN (SELECT concept_id FROM synonyms WHERE instr(synonyms.key, ?))
-        )"""
-        piece = name_key(containing)
-        return Listing(self._db, "concepts", self._graph.concepts.by_ids, where, (kind, piece, piece))
+    def all_facts(self) -> list[Fact]:
+        """The surest first, retracted and vetoed ones included."""
+        return self._graph.facts.all(None)
 
-    def photos(self) -> Listing[Photo]:
-        """The oldest first."""
-        return Listing(self._db, "photos", self._graph.photos.by_ids)
+    def concepts_by_id(self, ids: Iterable[int]) -> dict[int, Concept]:
+        return self._graph.concepts.by_ids(ids)
 
-    def iterations(self) -> Listing[Iteration]:
-        """The latest first."""
-        return Listing(self._db, "iterations", self._iterations, rank="number")
+    def photos_by_id(self, ids: Iterable[int]) -> dict[int, Photo]:
+        return self._graph.photos.by_ids(ids)
 
-    def instances(self, verdict: Verdict | None = None) -> Listing[Instance]:
-        """The oldest first. Here and below, rejected instances are listed only when that verdict is asked for."""
-        return self._instances("true", (), verdict, rank=None)
+    def instances_by_id(self, ids: Iterable[int]) -> dict[int, Instance]:
+        return self._graph.instances.by_ids(ids)
 
-    def instances_by_concept(self, verdict: Verdict | None = None, subcategory: int | None = None) -> Listing[Instance]:
-        """A list for each concept, the best first."""
-        if subcategory is None:
-            return self._instances("concept_id = owner.value", (), verdict, rank="score")
-        return self._instances("concept_id = owner.value AND subcategory = ?", (subcategory,), verdict, rank="score")
+    def facts_by_id(self, ids: Iterable[int]) -> dict[int, Fact]:
+        return self._graph.facts.by_ids(ids)
 
-    def instances_by_photo(self, verdict: Verdict | None = None) -> Listing[Instance]:
-        """A list for each photo, the best first."""
-        return self._instances("photo_id = owner.value", (), verdict, rank="score")
+    def evidence(self, fact_ids: Iterable[int]) -> dict[int, list[Evidence]]:
+        """By fact id, the clearest first."""
+        return self._graph.facts.evidence(fact_ids)
 
-    def facts(
-        self,
-        relation: Relation | None = None,
-        status: Status | None = Status.BELIEVED,
-        order: FactOrder = FactOrder.SUREST,
-    ) -> Listing[Fact]:
-        """A status of None gives retracted and vetoed facts too."""
-        listing = self._facts("true", relation, status)
-        return replace(listing, rank="coalesce(iteration, -1)") if order is FactOrder.NEWEST else listing
+    def history(self, fact_ids: Iterable[int]) -> dict[int, list[FactEvent]]:
+        """By fact id, the oldest first."""
+        return self._graph.facts.history(fact_ids)
 
-    def facts_by_photo(self) -> Listing[Fact]:
-        """For each photo, the believed facts that cite it as evidence, the surest first."""
-        return self._facts("id IN (SELECT fact_id FROM evidence WHERE photo_id = owner.value)", None, Status.BELIEVED)
+    def priors(self, concept_ids: Iterable[int]) -> list[Prior]:
+        return self._graph.concepts.priors(concept_ids)
 
-    def facts_by_concept(
-        self,
-        direction: Direction = Direction.BOTH,
-        relation: Relation | None = None,
-        status: Status | None = Status.BELIEVED,
-    ) -> Listing[Fact]:
-        """A list for each concept, the surest first. A symmetric fact counts in either direction."""
-        symmetric = ", ".join(f"'{relation}'" for relation in Relation if relation.symmetric)
-        ends = {
-            Direction.OUTGOING: f"subject_id = owner.value OR (object_id = owner.value AND relation IN ({symmetric}))",
-            Direction.INCOMING: f"object_id = owner.value OR (subject_id = owner.value AND relation IN ({symmetric}))",
-            Direction.BOTH: "subject_id = owner.value OR object_id = owner.value",
-        }
-        return self._facts(ends[direction], relation, status)
+    def subcategories(self, concept_ids: Iterable[int]) -> list[Subcategory]:
+        return self._graph.concepts.subcategories(concept_ids)
 
     def icons(self, concept_ids: Iterable[int]) -> dict[int, Instance | None]:
         """By concept id, the best instance that is large enough, or else the largest of the best few."""
@@ -133,18 +94,3 @@ class Browsing:
         from neil.graph.images.thumbnails import thumbnail  # Pillow is slow to import
 
         return thumbnail(self._graph, digest, box, size)
-
-    def _instances(
-        self, where: str, parameters: tuple[object, ...], verdict: Verdict | None, rank: str | None
-    ) -> Listing[Instance]:
-        judged, verdicts = ("verdict = ?", (verdict,)) if verdict else (STANDING, ())
-        fetch = self._graph.instances.by_ids
-        return Listing(self._db, "instances", fetch, f"{where} AND {judged}", (*parameters, *verdicts), rank)
-
-    def _facts(self, where: str, relation: Relation | None, status: Status | None) -> Listing[Fact]:
-        where = f"({where}) AND relation = coalesce(?, relation) AND status = coalesce(?, status)"
-        return Listing(self._db, "facts", self._graph.facts.by_ids, where, (relation, status), rank="confidence")
-
-    def _iterations(self, numbers: Iterable[int]) -> dict[int, Iteration]:
-        wanted = set(numbers)
-        return {iteration.number: iteration for iteration in self._graph.iterations.all() if iteration.number in wanted}

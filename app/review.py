@@ -30,7 +30,7 @@ class Review:
         graph = self._kb.graph
         with graph.db.transaction():
             photo = graph.photos.by_ids([photo_id]).get(photo_id)
-            kind = graph.db.value("SELECT kind FROM concepts WHERE id = ? AND retired IS NULL", concept_id)
+            kind = graph.concepts.kind_in_use(concept_id)
             fits = kind != Kind.OBJECT if box is None else kind != Kind.SCENE and min(box.width, box.height) > 0
             if not (photo and kind and fits):
                 raise NotFoundError(f"There is no doubt {id}.")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from neil.graph.editing.replacement import Replacements
 from neil.graph.store.backups import back_up
 from neil.graph.store.locks import only_learner
 from neil.graph.store.tables.forgotten import Forgotten
@@ -50,7 +51,7 @@ class Upkeep:
 
         problems, photos, away, shelved = find_problems(graph, progress), 0, 0, 0
         with suppress(NeilError), graph.db.snapshot():  # a damaged record is among the problems
-            photos, shelved = graph.photos.count(), graph.db.value("SELECT count(*) FROM shelved_verdicts")
+            photos, shelved = graph.photos.count(), Replacements(graph).count_set_aside()
             away = sum(
                 not any(map(os.path.exists, graph.photos.paths(photo.id)))
                 for photo in graph.photos.all()
@@ -107,11 +108,8 @@ class Upkeep:
         graph = self._kb.graph
         with graph.db.snapshot():
             found = graph.photos.by_ids(id for photo in photos for id in self._ids(photo))
-            counts = [
-                graph.db.execute("SELECT count(*), count(verdict) FROM instances WHERE photo_id = ?", id).fetchone()
-                for id in found
-            ]
-        return Forgetting(list(found.values()), sum(row[0] for row in counts), sum(row[1] for row in counts))
+            instances, verdicts = graph.instances.count_with_verdicts(found)
+        return Forgetting(list(found.values()), instances, verdicts)
 
     def _ids(self, given: StrPath | Photo) -> list[int]:
         photos = self._kb.graph.photos

@@ -51,12 +51,10 @@ def facts(
             raise InvalidInputError("Give either a fact's id or filters for a list, not both.")
         _show_fact(base, id, as_json)
         return
-    concepts = base.graph.concepts
-    # `find` is reached only for an unknown name, which it refuses with the nearest ones.
-    wanted = None if about is None else concepts.named(about) or [concepts.find(about)]
+    wanted = None if about is None else base.browse.concepts_named(about)
     chosen = [
         fact
-        for fact in base.graph.facts.all(None)
+        for fact in base.browse.all_facts()
         if (fact.status is not Status.BELIEVED) == retracted
         and (wanted is None or fact.subject in wanted or fact.object in wanted)
         and relation in (None, fact.relation)
@@ -72,13 +70,13 @@ def facts(
 
 
 def _show_fact(base: KnowledgeBase, id: int, as_json: bool) -> None:
-    graph = base.graph
-    with graph.db.snapshot():
-        fact = graph.facts.by_ids([id]).get(id)
+    browse = base.browse
+    with browse.snapshot():
+        fact = browse.facts_by_id([id]).get(id)
         if fact is None:
             raise NotFoundError(f"There is no fact {id}. `neil facts` lists them with their ids.")
-        evidence, history = graph.facts.evidence([id])[id], graph.facts.history([id])[id]
-        photos = graph.photos.by_ids(sighting.photo_id for sighting in evidence)
+        evidence, history = browse.evidence([id])[id], browse.history([id])[id]
+        photos = browse.photos_by_id(sighting.photo_id for sighting in evidence)
     if as_json:
         sightings = [
             {"photo": photos[e.photo_id].name, "subject_box": e.subject_box, "object_box": e.object_box}

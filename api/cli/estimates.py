@@ -105,7 +105,7 @@ def priors(
 ) -> None:
     """List the imaginary priors."""
     base = KnowledgeBase(kb)
-    wanted = base.graph.concepts.find(concept, Kind.OBJECT).id if concept else None
+    wanted = base.browse.concept(concept, Kind.OBJECT).id if concept else None
     records = [_record(base, prior) for prior in base.imagine.priors.all() if wanted in (None, prior.concept_id)]
     if as_json:
         print_json(records)
@@ -156,7 +156,7 @@ def _record(base: KnowledgeBase, prior: ImaginaryPrior) -> dict[str, object]:
     origin, influences = prior.origin, base.imagine.influences([prior.concept_id])[prior.concept_id]
     return {
         "id": prior.id,
-        "concept": base.graph.concepts.by_ids([prior.concept_id])[prior.concept_id].name,
+        "concept": base.browse.concepts_by_id([prior.concept_id])[prior.concept_id].name,
         **{"space": prior.space, "version": prior.version, "angle": prior.angle},
         "share": sum(one.share for one in influences if one.imaginary_id == prior.id),
         **asdict(origin),

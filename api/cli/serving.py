@@ -85,10 +85,10 @@ def review(
 ) -> None:
     """List the doubts on which a verdict would teach most. The web app takes the verdicts."""
     base = KnowledgeBase(kb)
-    with base.graph.db.snapshot():
+    with base.browse.snapshot():
         doubts = base.review.doubts(concept, kind, limit)
-        concepts = base.graph.concepts.by_ids(doubt.concept_id for doubt in doubts)
-        photos = base.graph.photos.by_ids(doubt.photo_id for doubt in doubts)
+        concepts = base.browse.concepts_by_id(doubt.concept_id for doubt in doubts)
+        photos = base.browse.photos_by_id(doubt.photo_id for doubt in doubts)
     rows = [(d.id, concepts[d.concept_id].name, d.score, photos[d.photo_id].name, d.box) for d in doubts]
     if as_json:
         print_json([dict(zip(("id", "concept", "score", "photo", "box"), row, strict=True)) for row in rows])

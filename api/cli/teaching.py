@@ -40,7 +40,7 @@ def instances(
     if as_json:
         print_json(found)
         return
-    photos = base.graph.photos.by_ids(instance.photo_id for instance in found)
+    photos = base.browse.photos_by_id(instance.photo_id for instance in found)
     names = {concept.id: concept.name for concept in base.concepts()}
     for instance in found:
         place = f"{photos[instance.photo_id].name} {instance.box or ''}".strip()

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import strawberry
 
 from neil.api.graphql.context import Info
-from neil.graph.store.paging import NO_OWNER, Listing
+from neil.browsing import NO_OWNER, Listing
 
 Item = TypeVar("Item")
 Node = TypeVar("Node")

@@ -10,7 +10,7 @@ import strawberry
 from strawberry.dataloader import DataLoader
 
 from neil import KnowledgeBase
-from neil.graph.store.paging import Listing, Page
+from neil.browsing import Listing, Page
 from neil.learning.jobs import Jobs
 from neil.ontology import InvalidInputError
 from neil.ontology.iris import Iris
@@ -36,7 +36,7 @@ class Context:
 
     @cached_property
     def iris(self) -> Iris:
-        return self.kb.graph.iris
+        return self.kb.browse.iris()
 
     def load(self, read: Callable[..., Mapping[int, T]], id: int, *arguments: object) -> Awaitable[T]:
         """`read([id], *arguments)[id]`, with one call of `read` for all the ids that resolvers are waiting for."""

@@ -125,6 +125,4 @@ def _judge_fact(
     info: Info, subject: str, kind: Kind | None, relation: Relation, object: str, verdict: Verdict | None, by: str
 ) -> Fact:
     kb = info.context.kb
-    return Fact.of(
-        kb.judge_fact(kb.graph.concepts.find(subject, kind) if kind else subject, relation, object, verdict, by)
-    )
+    return Fact.of(kb.judge_fact(kb.browse.concept(subject, kind) if kind else subject, relation, object, verdict, by))

@@ -68,7 +68,7 @@ class Concept:
 
     @strawberry.field
     async def subcategories(self, info: Info) -> list[Subcategory]:
-        records = await info.context.of_concept(info.context.kb.graph.concepts.subcategories, self.record.id)
+        records = await info.context.of_concept(info.context.kb.browse.subcategories, self.record.id)
         return [Subcategory(number=record.number, size=record.size, record=record) for record in records]
 
     @strawberry.field(description="A sure instance that is large enough to make out. Null if it has none.")
@@ -93,7 +93,7 @@ class Concept:
 
     @classmethod
     async def load(cls, info: Info, id: int) -> Self:
-        return cls.of(await info.context.load(info.context.kb.graph.concepts.by_ids, id))
+        return cls.of(await info.context.load(info.context.kb.browse.concepts_by_id, id))
 
 
 @strawberry.type(description="One look of a concept.")
@@ -153,7 +153,7 @@ class Photo:
 
     @classmethod
     async def load(cls, info: Info, id: int) -> Self:
-        return cls.of(await info.context.load(info.context.kb.graph.photos.by_ids, id))
+        return cls.of(await info.context.load(info.context.kb.browse.photos_by_id, id))
 
 
 @strawberry.type(description="A box of a photo, or the whole photo.")
@@ -284,12 +284,12 @@ class Fact:
 
     @strawberry.field(description="The clearest first.")
     async def evidence(self, info: Info, first: int = PAGE_SIZE) -> list[Evidence]:
-        evidence = await info.context.load(info.context.kb.graph.facts.evidence, self.record.id)
+        evidence = await info.context.load(info.context.kb.browse.evidence, self.record.id)
         return list(map(Evidence.of, evidence[:first]))
 
     @strawberry.field(description="The oldest first.")
     async def history(self, info: Info) -> list[FactEvent]:
-        return list(map(FactEvent.of, await info.context.load(info.context.kb.graph.facts.history, self.record.id)))
+        return list(map(FactEvent.of, await info.context.load(info.context.kb.browse.history, self.record.id)))
 
     @classmethod
     def of(cls, fact: ontology.Fact) -> Self:

@@ -90,7 +90,7 @@ class Prior:
 
 async def priors_of(info: Info, concept_id: int) -> list[Prior]:
     kb = info.context.kb
-    stored = await info.context.of_concept(kb.graph.concepts.priors, concept_id)
+    stored = await info.context.of_concept(kb.browse.priors, concept_id)
     imaginary = await info.context.of_concept(kb.imagine.priors.of_concepts, concept_id)
     # What is stored under IMAGINATION is the detector that combines the others, and no prior of its own.
     given = [prior for prior in stored if prior.provenance.source is not Source.IMAGINATION]

@@ -30,7 +30,7 @@ class Query:
     @strawberry.field(description="The objects found in a scene: stored facts and then inferred, the surest first.")
     def found_in(self, info: Info, scene: str, inferred: bool = False) -> list[Found]:
         kb = info.context.kb
-        place = kb.graph.concepts.find(scene, Kind.SCENE)
+        place = kb.browse.concept(scene, Kind.SCENE)
         statements = kb.reasoning.statements(Relation.FOUND_IN, object=place, inferred=inferred)
         if not statements:
             with suppress(NeilError):  # a name may read as something else within a question
@@ -47,7 +47,7 @@ class Query:
         object: str | None = None,
         inferred: bool = False,
     ) -> list[Statement]:
-        find = info.context.kb.graph.concepts.find
+        find = info.context.kb.browse.concept
         statements = info.context.kb.reasoning.statements(
             relation,
             subject=None if subject is None else find(subject, *relation.subject_kinds),
@@ -77,20 +77,20 @@ class Query:
         if name is not None and id is None:
             return _named(info, name, kind)
         if id is not None and name is None:
-            return Concept.of(_one("concept", info.context.kb.graph.concepts.by_ids, id))
+            return Concept.of(_one("concept", info.context.kb.browse.concepts_by_id, id))
         raise InvalidInputError("Give a concept's `name` or its `id`, not both.")
 
     @strawberry.field
     def photo(self, info: Info, id: strawberry.ID) -> Photo:
-        return Photo.of(_one("photo", info.context.kb.graph.photos.by_ids, id))
+        return Photo.of(_one("photo", info.context.kb.browse.photos_by_id, id))
 
     @strawberry.field
     def instance(self, info: Info, id: strawberry.ID) -> Instance:
-        return Instance.of(_one("instance", info.context.kb.graph.instances.by_ids, id))
+        return Instance.of(_one("instance", info.context.kb.browse.instances_by_id, id))
 
     @strawberry.field
     def fact(self, info: Info, id: strawberry.ID) -> Fact:
-        return Fact.of(_one("fact", info.context.kb.graph.facts.by_ids, id))
+        return Fact.of(_one("fact", info.context.kb.browse.facts_by_id, id))
 
     # Pages
 
@@ -162,7 +162,7 @@ class Query:
 
 
 def _named(info: Info, name: str, kind: Kind | None) -> Concept:
-    return Concept.of(info.context.kb.graph.concepts.find(name, *([kind] if kind else [])))
+    return Concept.of(info.context.kb.browse.concept(name, *([kind] if kind else [])))
 
 
 def _one(what: str, by_ids: Callable[[Iterable[int]], Mapping[int, T]], id: strawberry.ID) -> T:

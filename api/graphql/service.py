@@ -153,7 +153,7 @@ class Service(strawberry.Schema):
 class _OneState(SchemaExtension):
     def on_execute(self) -> Iterator[None]:
         request = self.execution_context
-        with request.context.kb.graph.db.snapshot() if request.operation_type is OperationType.QUERY else nullcontext():
+        with request.context.kb.browse.snapshot() if request.operation_type is OperationType.QUERY else nullcontext():
             yield
 
 

@@ -1,23 +1,12 @@
 """Whether a base holds anything that its learner has not iterated on."""
 
-import hashlib
 from dataclasses import astuple, dataclass
 from typing import Self
 
 from neil.graph import Graph
+from neil.graph.store.tables.learning_inputs import inputs_digest
 
 _SETTING = "run"
-_INPUTS = (
-    "SELECT count(*), total(id) FROM photos WHERE slot IS NOT NULL",  # ids are never reused
-    "SELECT id, name, provenance FROM concepts WHERE retired IS NULL ORDER BY id",
-    "SELECT concept_id, key FROM synonyms ORDER BY concept_id, key",
-    "SELECT concept_id, photo_id FROM seeds ORDER BY concept_id, photo_id",
-    "SELECT concept_id, photo_id FROM web_seeds ORDER BY concept_id, photo_id",
-    "SELECT photo_id, concept_id, box, verdict FROM instances WHERE verdict IS NOT NULL ORDER BY photo_id, id",
-    "SELECT subject_id, relation, object_id, verdict FROM facts WHERE verdict IS NOT NULL ORDER BY id",
-    "SELECT id, concept_id, angle, vector FROM imaginary_priors ORDER BY id",
-)
-"""All that learning depends on and does not itself change. The revision would also count a study's every answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +30,12 @@ class Run:
 def has_news(graph: Graph, iterations: int) -> bool:
     """A run that was cut short counts as news. So does one that only labelled, unless `iterations` is 0 too."""
     with graph.db.snapshot():
-        if not graph.db.value("SELECT true FROM photos WHERE slot IS NOT NULL"):
+        if not graph.photos.any_with_vectors():
             return False
         run = Run.stored(graph)
-        return run is None or run.left(graph) > 0 or (iterations > 0 == run.iterations) or run.inputs != _inputs(graph)
+        if run is None or run.left(graph) > 0 or (iterations > 0 == run.iterations):
+            return True
+        return run.inputs != inputs_digest(graph.db)
 
 
 def is_learnt(graph: Graph, iterations: int) -> bool:
@@ -56,7 +47,7 @@ def is_learnt(graph: Graph, iterations: int) -> bool:
 
 def start_run(graph: Graph, iterations: int) -> int:
     """The passes to make: the rest, if the same run was cut short. With no iterations, one pass labels."""
-    run, inputs = Run.stored(graph), _inputs(graph)
+    run, inputs = Run.stored(graph), inputs_digest(graph.db)
     if not (run and (run.inputs, run.iterations) == (inputs, iterations) and run.left(graph)):
         run = Run(inputs, iterations, _next_number(graph, iterations) + max(1, iterations) - 1)
         graph.db.set_setting(_SETTING, astuple(run))
@@ -66,11 +57,3 @@ def start_run(graph: Graph, iterations: int) -> int:
 def _next_number(graph: Graph, iterations: int) -> int:
     """Number 0 is kept for labelling."""
     return max(graph.iterations.next_number(), 1 if iterations else 0)
-
-
-def _inputs(graph: Graph) -> str:
-    digest = hashlib.sha256()
-    with graph.db.snapshot():
-        for query in _INPUTS:
-            digest.update(ascii([tuple(row) for row in graph.db.execute(query)]).encode())
-    return digest.hexdigest()

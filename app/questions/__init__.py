@@ -35,7 +35,7 @@ class Answer:
 def answer(graph: Graph, question: str, inferred: bool = True) -> Answer:
     """Refuses a question that is not understood or that holds an unknown name."""
     with graph.db.snapshot():
-        if not graph.db.value("SELECT EXISTS (SELECT * FROM concepts)"):
+        if graph.concepts.is_empty():
             return Answer(question, [], NOTHING_LEARNT)
         reading = read_question(question, graph.concepts)
         # Two concepts of one name can share a fact, as an orange is orange.

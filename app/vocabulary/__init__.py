@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from neil.graph.editing.concept_edits import ConceptEdits
 from neil.graph.store.paging import Listing
-from neil.graph.store.tables.candidates import WAITING, Candidates
+from neil.graph.store.tables.candidates import Candidates
 from neil.knowledge_base import KnowledgeBase, StrPath
 from neil.ontology import Concept, Kind, Provenance, Source, name_key
 from neil.ontology.candidates import Candidate, Fed, Hint
@@ -37,9 +37,7 @@ class Vocabulary:
 
     def listing(self, kind: Kind | None = None, containing: str = "") -> Listing[Candidate]:
         """The candidates, a page at a time."""
-        db = self._kb.graph.db
-        where = f"{WAITING} AND kind = coalesce(?, kind) AND instr(name, ?)"
-        return Listing(db, "phrases", Candidates(db).by_ids, where, (kind, name_key(containing)), "ifnull(support, -1)")
+        return Candidates(self._kb.graph.db).listing(kind, containing)
 
     def hints(self, name: str | None = None) -> list[Hint]:
         """What NELL says that an object, or every object, is a kind of."""

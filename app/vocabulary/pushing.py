@@ -122,7 +122,7 @@ def _outcome(kb: KnowledgeBase, phrase: Phrase, offer: Offer | str, retired: set
     candidates, (name, kind, *_) = Candidates(kb.graph.db), offer
     id = candidates.concept_id(name, kind)
     if id is None:
-        [candidate] = candidates.select("name = ? AND kind = ?", name, kind)
+        candidate = candidates.get(name, kind)
         return PushedPhrase(phrase, PhraseOutcome.CANDIDATE, reason=candidate.reason, candidate=candidate)
     concept = kb.graph.concepts.by_ids([id])[id]
     if id in retired:

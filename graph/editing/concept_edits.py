@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from neil.graph.editing.retirement import INSTANCE_COLUMNS, repoint_terms
 from neil.graph.store.columns import IN_IDS, id_list, read_box, read_provenance, write_provenance
 from neil.graph.store.graph import Graph
+from neil.graph.store.retirement import INSTANCE_COLUMNS, repoint_terms
 from neil.graph.store.tables.facts import CycleError
 from neil.ontology import Concept, InvalidInputError, Kind, Provenance, Relation, Source, Verdict, name_key
 from neil.ontology.concepts import MAX_SYNONYMS, tidy_name

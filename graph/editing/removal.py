@@ -1,6 +1,5 @@
 """Takes photos out of the record, with whatever in it rests on them."""
 
-import io
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
@@ -9,6 +8,7 @@ import numpy.typing as npt
 
 from neil.graph.store.columns import IN_IDS, id_list
 from neil.graph.store.graph import Graph
+from neil.graph.store.npz import read_npz, write_npz
 from neil.graph.store.tables.slots import Slots
 from neil.ontology import Finding, Source
 from neil.ontology.facts import MIN_SUPPORT
@@ -44,16 +44,12 @@ def drop_from_arrays(graph: Graph, slots: Collection[int]) -> None:
     for name, table in _tables_with_slots(graph) if slots else ():
         kept = ~np.isin(table["slot"], list(slots))
         if not kept.all():
-            content = io.BytesIO()
-            np.savez(content, allow_pickle=False, **{column: values[kept] for column, values in table.items()})
-            graph.iterations.set_arrays(name, content.getvalue())
+            graph.iterations.set_arrays(name, write_npz({column: values[kept] for column, values in table.items()}))
 
 
 def _tables_with_slots(graph: Graph) -> Iterator[tuple[str, dict[str, npt.NDArray[np.generic]]]]:
     for name, content in graph.db.execute("SELECT name, content FROM arrays").fetchall():
-        with np.load(io.BytesIO(content)) as table:
-            columns = dict(table)  # reading them checks their own CRCs
-        if "slot" in columns:
+        if "slot" in (columns := read_npz(content)):
             yield name, columns
 
 

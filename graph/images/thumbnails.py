@@ -9,11 +9,11 @@ from pathlib import Path
 
 from cachetools import LRUCache, cached
 
-from neil.browsing import MAX_PICTURE_SIZE
 from neil.graph import Graph
 from neil.graph.images.decoding import Picture, open_picture
 from neil.ontology import Box, InvalidInputError, NotFoundError, Photo
 
+MAX_PICTURE_SIZE = 4096
 JPEG_QUALITY = 88
 CACHE_BYTES = 128 * 2**20
 """The cache is in memory, so that nothing of a forgotten photo stays on a disk."""

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import threading
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from importlib.resources import files
@@ -19,6 +20,8 @@ FORMAT_VERSION = 2
 WRITE_WAIT_SECONDS = 120
 
 Row = sqlite3.Row
+DatabaseError = sqlite3.Error
+"""A failure of SQLite that has not been translated into a `NeilError`."""
 
 
 class Database:
@@ -143,6 +146,18 @@ class Database:
     def set_setting(self, key: str, value: object) -> None:
         with self.transaction():
             self.execute("REPLACE INTO settings VALUES (?, ?)", key, json.dumps(value))
+
+    def delete_setting(self, key: str) -> None:
+        with self.transaction():
+            self.execute("DELETE FROM settings WHERE key = ?", key)
+
+    def integrity_errors(self) -> list[str]:
+        """The first few findings of SQLite's own check. Empty for a sound file."""
+        return [finding for (finding,) in self.execute("PRAGMA integrity_check(5)") if finding != "ok"]
+
+    def broken_references(self) -> Counter[tuple[str, str]]:
+        """The number of rows whose foreign key matches nothing, by their table and the table that they refer to."""
+        return Counter((table, parent) for table, _, parent, _ in self.execute("PRAGMA foreign_key_check"))
 
     def copy_to(self, folder: Path) -> None:
         """One committed state, whoever is writing."""

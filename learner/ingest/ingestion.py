@@ -134,7 +134,7 @@ class _Taker:
 
 
 def _files_of_lost(graph: Graph) -> Iterator[PhotoFile]:
-    for photo in list(graph.photos.select("lost_slot NOT NULL ORDER BY lost_slot")):
+    for photo in graph.photos.with_damaged_vectors():
         yield from (PhotoFile(path, photo.name) for path in graph.photos.paths(photo.id) if os.path.isfile(path))  # noqa: PTH113 (never raises)
 
 

@@ -11,6 +11,7 @@ from neil.graph.editing.removal import remove_photos
 from neil.graph.store.locks import files_kept
 from neil.graph.store.tables.forgotten import Forgotten
 from neil.graph.store.tables.slots import Slots
+from neil.graph.store.tables.web import WebRecord
 from neil.learner.store.integrity import compact
 from neil.learner.store.shards import SHARD_RECORDS
 from neil.learner.store.vectors import VectorStore
@@ -27,7 +28,7 @@ def forget(graph: Graph, photo_ids: Sequence[int]) -> None:
         downloads = [
             path.relative_to(graph.photos.home).as_posix()
             for id in photo_ids
-            if graph.db.value("SELECT true FROM web_downloads WHERE photo_id = ?", id)
+            if WebRecord(graph.db).is_download(id)
             for path in graph.photos.paths(id)
             if path.is_relative_to(graph.photos.home / DOWNLOADS)
         ]
@@ -53,8 +54,7 @@ def sweep(graph: Graph, store: VectorStore | None) -> None:
     if downloads:
         graph.db.set_setting(_UNSWEPT, [])  # before the scrub, so that their names go too
     if graph.db.scrub():
-        with graph.db.transaction():
-            graph.db.execute("DELETE FROM settings WHERE key = ?", _UNSWEPT)
+        graph.db.delete_setting(_UNSWEPT)
     else:
         log.warning("A reader still needs SQLite's log, which holds the old rows. The next `neil learn` empties it.")
 

@@ -1,6 +1,5 @@
 """Looks for damage in every part of a base."""
 
-from collections import Counter
 from collections.abc import Iterator
 from zipfile import BadZipFile
 
@@ -32,14 +31,12 @@ def find_problems(graph: Graph, progress: Progress) -> list[str]:
 
 
 def _in_sqlite(graph: Graph) -> Iterator[str]:
-    for (finding,) in graph.db.execute("PRAGMA integrity_check(5)"):
-        if finding != "ok":
-            yield f"{graph.db.path} is damaged: {' '.join(finding.split())}. {_RESTORE}"
+    for finding in graph.db.integrity_errors():
+        yield f"{graph.db.path} is damaged: {' '.join(finding.split())}. {_RESTORE}"
 
 
 def _in_references(graph: Graph) -> Iterator[str]:
-    broken = Counter((table, parent) for table, _, parent, _ in graph.db.execute("PRAGMA foreign_key_check"))
-    for (table, parent), rows in broken.items():
+    for (table, parent), rows in graph.db.broken_references().items():
         yield f"{rows} rows of the table {table} name {parent} that do not exist. {_RESTORE}"
 
 

@@ -14,6 +14,7 @@ from neil.graph.store.database import Database
 from neil.ontology import Box, Kind, Label, Provenance, SkippedFile, Source, Term
 from neil.vocabulary.pushing import MAX_PHRASES
 from tests.support.graphql_client import Api
+from tests.support.labels import replace_labels
 from tests.support.small_base import CAR
 
 PUSH = """mutation ($phrases: [PhraseInput!]!) {
@@ -177,7 +178,7 @@ def test_the_number_of_sql_statements_does_not_grow_with_the_reply(api, kb, monk
     car = kb.graph.concepts.find("car")
     photos = [kb.graph.photos.add(f"{number:064x}", 160, 120, f"{number}.jpg") for number in range(60)]
     labels = [(photo, Label(concept.id, CAR, 0.8)) for photo in photos for concept in (car, *kb.concepts()[3:6])]
-    kb.graph.instances.replace(labels, 0)
+    replace_labels(kb.graph, labels, 0)
     statements = []
     execute = Database.execute
     monkeypatch.setattr(Database, "execute", lambda db, sql, *rest: statements.append(sql) or execute(db, sql, *rest))
@@ -202,7 +203,7 @@ def test_a_query_sees_one_state_while_another_connection_commits(api, kb, monkey
     by_ids = kb.graph.photos.by_ids
 
     def commit_midway(ids):
-        learner = threading.Thread(target=kb.graph.instances.replace, args=([], 1))
+        learner = threading.Thread(target=replace_labels, args=(kb.graph, [], 1))
         learner.start()
         learner.join()
         return by_ids(ids)
@@ -348,7 +349,7 @@ def test_requests_within_the_limits_pass(api):
 
 def test_nested_lists_share_one_budget(api, kb):
     [crowd] = kb.graph.concepts.add([Term("crowd", Kind.OBJECT)], Provenance(Source.PERSON))
-    kb.graph.instances.replace([(1, Label(crowd.id, Box(x, 0, 5, 5), 0.9)) for x in range(300)], 0)
+    replace_labels(kb.graph, [(1, Label(crowd.id, Box(x, 0, 5, 5), 0.9)) for x in range(300)], 0)
     query = """query ($inner: Int) { concept(name: "crowd") { instances(first: 300) { nodes {
         photo { instances(first: $inner) { nodes { id } } }
     } } } }"""

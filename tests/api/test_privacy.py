@@ -18,6 +18,7 @@ from neil.api.server import create_app
 from neil.downloads import DOWNLOADS
 from neil.ontology import Box, Label, SkippedFile
 from tests.support.graphql_client import local_client, upload
+from tests.support.labels import replace_labels
 from tests.support.small_study import add_study, approve_catches
 
 TOKEN = "a-token-made-up-for-tests"
@@ -106,7 +107,7 @@ def located(kb, tmp_path):
     assert path.read_bytes().count(PLACE.encode()) == 3
     id = kb.graph.photos.add(hashlib.sha256(path.read_bytes()).hexdigest(), 64, 48, path.name)
     kb.graph.photos.record_file(path, path.stat(), id)
-    kb.graph.instances.replace([(id, Label(1, Box(1, 1, 30, 30), 0.9))], 0)
+    replace_labels(kb.graph, [(id, Label(1, Box(1, 1, 30, 30), 0.9))], 0)
     (broken := path.with_name("broken.jpg")).touch()
     kb.graph.photos.record_skipped([SkippedFile(broken, f"cannot identify {broken}")])
     return kb.graph.photos.by_ids([id])[id]

@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 
 from neil.browsing import FactOrder
 from neil.ontology import Box, InvalidInputError, Label, NotFoundError
+from tests.support.labels import replace_labels
 from tests.support.small_base import CAR
 
 _iterations = count(1)
@@ -19,7 +20,7 @@ reusing_the_base = settings(suppress_health_check=[HealthCheck.function_scoped_f
 def label_cars(kb, scores):
     """One car for each position, with its score."""
     car = kb.graph.concepts.find("car").id
-    kb.graph.instances.replace([(1, Label(car, Box(x, 0, 9, 9), s)) for x, s in scores.items()], next(_iterations))
+    replace_labels(kb.graph, [(1, Label(car, Box(x, 0, 9, 9), s)) for x, s in scores.items()], next(_iterations))
     return car
 
 
@@ -148,6 +149,6 @@ def test_the_newest_facts_come_first_and_those_that_nobody_found_last(kb):
 def test_an_icon_is_the_best_instance_that_is_large_enough(kb):
     car, zebra = (kb.graph.concepts.find(name).id for name in ["car", "zebra"])
     sides = {0.99: 10, 0.9: 130, 0.8: 300}
-    kb.graph.instances.replace([(1, Label(car, Box(0, 0, side, side), score)) for score, side in sides.items()], 1)
+    replace_labels(kb.graph, [(1, Label(car, Box(0, 0, side, side), score)) for score, side in sides.items()], 1)
     icons = kb.browse.icons([car, zebra])
     assert icons[car].score == 0.9 and icons[zebra] is None

@@ -32,6 +32,7 @@ from neil.ontology import (
     Term,
     Verdict,
 )
+from tests.support.labels import replace_labels
 from tests.support.small_base import CAR, FACTS, TERMS, WHEEL
 
 OBJECTS = [term.name for term in TERMS if term.kind is Kind.OBJECT]
@@ -177,7 +178,7 @@ def test_a_second_yolo_export_leaves_nothing_stale_and_keeps_other_files(kb, tmp
     (out / "labels" / "mine.txt").write_text("0 0.5 0.5 1 1\n")
     (tmp_path / "photos" / "track 0.png").unlink()
     (tmp_path / "photos" / "track 1.png").write_bytes((tmp_path / "photos" / "track 2.png").read_bytes())
-    kb.graph.instances.replace([], 1)
+    replace_labels(kb.graph, [], 1)
 
     kb.export("yolo", out)
     assert contents(out / "labels") == {"mine.txt": b"0 0.5 0.5 1 1\n", "track 2.txt": b"", "track 3.txt": b""}

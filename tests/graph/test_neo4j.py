@@ -15,6 +15,7 @@ from neil.graph.neo4j import PASSWORD_VARIABLE, Neo4jError, edges, nodes, server
 from neil.graph.store.tables.credits import Credits
 from neil.ontology import Finding, InvalidInputError, NotFoundError, Relation, Source, Status, Term, Verdict
 from neil.ontology.credits import Credit
+from tests.support.labels import replace_labels
 from tests.support.small_base import FACTS, TERMS, build_small_base
 
 WHEEL_IN_CAR = "MATCH (:Object {name: 'wheel'})-[fact:PART_OF]->(:Object {name: 'car'})"
@@ -139,7 +140,7 @@ def test_other_nodes_and_other_bases_are_untouched(kb, mirror, neo4j, tmp_path):
     before = everything(neo4j, **not_ours)
 
     kb.graph.facts.replace_findings([], 1)
-    kb.graph.instances.replace([], 1)
+    replace_labels(kb.graph, [], 1)
     assert mirror.sync().pulled.facts == []
     assert facts_in_neo4j(neo4j, kb) == []
     assert everything(neo4j, **not_ours) == before

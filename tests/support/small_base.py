@@ -21,6 +21,7 @@ from neil.ontology import (
     Subcategory,
     Term,
 )
+from tests.support.labels import replace_labels
 
 TERMS = [
     Term("car", synonyms=("automobile",)),
@@ -57,7 +58,7 @@ def build_small_base(folder):
         Label(ids["raceway"], None, 0.9526, (ScoreTerm("appearance", 3.0),), trains=True),
         Label(ids["outdoor"], None, 0.9526, (ScoreTerm("appearance", 3.0),)),
     ]
-    graph.instances.replace([(photo_id, label) for photo_id in photo_ids for label in labels], 0)
+    replace_labels(graph, [(photo_id, label) for photo_id in photo_ids for label in labels], 0)
 
     geometry = Geometry((-0.3, 0.3, -2.5, -0.7, -0.2), (0.2, 0.1, 0.4, 0.3, 0.1))
     findings = [

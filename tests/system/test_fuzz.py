@@ -20,6 +20,7 @@ from neil.ontology import InvalidInputError, Label, NeilError, Term
 from neil.ontology.tables import SEPARATORS, Table
 from neil.seeds import read_vocabulary
 from neil.truth import read_scene_truth
+from tests.support.labels import replace_labels
 from tests.support.small_base import CAR, build_small_base
 from tests.support.small_study import add_study
 
@@ -168,7 +169,7 @@ def test_a_name_stays_text_in_every_view(tmp_path_factory, name):
         assert "\uffff" in name  # which XML cannot hold
         return
     kb.judge_fact(concept, "found_in", "savanna", "confirmed")
-    kb.graph.instances.replace([(1, Label(concept.id, CAR, 0.9))], 0)
+    replace_labels(kb.graph, [(1, Label(concept.id, CAR, 0.9))], 0)
     before, out = set(folder.rglob("*")), folder / "out"
     out.mkdir()
     for format, file in [("turtle", "a.ttl"), ("jsonld", "a.jsonld"), ("graphml", "a.xml"), ("relations", "a.csv")]:

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 
 from neil.graph.store.columns import IN_IDS, id_list, read_provenance, write_provenance
 from neil.graph.store.database import Database
-from neil.ontology import Kind, Provenance
+from neil.graph.store.paging import Listing
+from neil.ontology import Kind, Provenance, name_key
 from neil.ontology.candidates import Belief, Candidate, Look, Offer
 from neil.ontology.facts import MIN_SUPPORT
 
-WAITING = "concept_id IS NULL"
+_WAITING = "concept_id IS NULL"
 """The phrases that are candidates."""
 UNSEEN = "It has not been looked for yet."
 RENEWAL = 6
@@ -22,24 +23,33 @@ class Candidates:
         self._db = db
 
     def by_ids(self, ids: Iterable[int]) -> dict[int, Candidate]:
-        return {candidate.id: candidate for candidate in self.select(f"id {IN_IDS}", id_list(ids))}
+        return {candidate.id: candidate for candidate in self._select(f"id {IN_IDS}", id_list(ids))}
 
     def all(self, kind: Kind | None = None) -> list[Candidate]:
         """The best supported first."""
-        return self.select(f"{WAITING} AND kind = coalesce(?, kind) ORDER BY support DESC, id", kind)
+        return self._select(f"{_WAITING} AND kind = coalesce(?, kind) ORDER BY support DESC, id", kind)
+
+    def listing(self, kind: Kind | None, containing: str) -> Listing[Candidate]:
+        """The best supported first, a page at a time."""
+        where = f"{_WAITING} AND kind = coalesce(?, kind) AND instr(name, ?)"
+        return Listing(self._db, "phrases", self.by_ids, where, (kind, name_key(containing)), "ifnull(support, -1)")
+
+    def get(self, name: str, kind: str) -> Candidate:
+        """A phrase that is known to be stored."""
+        [candidate] = self._select("name = ? AND kind = ?", name, kind)
+        return candidate
 
     def waiting(self, ids: Iterable[int]) -> list[Candidate]:
         """Those of these that are still candidates."""
-        return self.select(f"{WAITING} AND id {IN_IDS} ORDER BY id", id_list(ids))
+        return self._select(f"{_WAITING} AND id {IN_IDS} ORDER BY id", id_list(ids))
 
     def newest_id(self) -> int:
         return self._db.value("SELECT max(id) FROM phrases") or 0
 
     def count(self, after_id: int) -> int:
-        return int(self._db.value(f"SELECT count(*) FROM phrases WHERE {WAITING} AND id > ?", after_id))
+        return int(self._db.value(f"SELECT count(*) FROM phrases WHERE {_WAITING} AND id > ?", after_id))
 
-    def select(self, where: str, *parameters: object) -> list[Candidate]:
-        """`where` is SQL of our own; anything from a user goes in `parameters`."""
+    def _select(self, where: str, *parameters: object) -> list[Candidate]:
         rows = self._db.execute(f"SELECT * FROM phrases WHERE {where}", *parameters).fetchall()
         beliefs = defaultdict(list)
         for id, category, *said in self._db.execute(
@@ -100,10 +110,10 @@ class Candidates:
     def due(self, most: int) -> list[Candidate]:
         """Those that await a look: the longest waiting first, and of these the plainest names."""
         order = "last_photo_id, length(name) - length(replace(name, ' ', '')), id"
-        return self.select(f"{WAITING} AND last_photo_id < ? ORDER BY {order} LIMIT ?", self._news_begin(), most)
+        return self._select(f"{_WAITING} AND last_photo_id < ? ORDER BY {order} LIMIT ?", self._news_begin(), most)
 
     def any_due(self) -> bool:
-        where = f"{WAITING} AND last_photo_id < ?"
+        where = f"{_WAITING} AND last_photo_id < ?"
         return bool(self._db.value(f"SELECT EXISTS (SELECT * FROM phrases WHERE {where})", self._news_begin()))
 
     def record_looks(self, looks: Mapping[int, Look], last_photo_id: int) -> None:
@@ -112,7 +122,7 @@ class Candidates:
                 "UPDATE phrases SET support = ?, reason = ?, last_photo_id = ? WHERE id = ?",
                 ((*look, last_photo_id, id) for id, look in looks.items()),
             )
-            self._db.execute(f"DELETE FROM readings WHERE phrase_id IN (SELECT id FROM phrases WHERE NOT {WAITING})")
+            self._db.execute(f"DELETE FROM readings WHERE phrase_id IN (SELECT id FROM phrases WHERE NOT {_WAITING})")
 
     def readings(self, ids: Iterable[int], depth: str) -> dict[int, bytes]:
         where = f"phrase_id {IN_IDS} AND depth = ?"

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count
 
-from neil.graph.editing.retirement import clear_retired
 from neil.graph.store.columns import IN_IDS, id_list, read_box, read_provenance, write_box, write_provenance
 from neil.graph.store.database import Database
+from neil.graph.store.retirement import clear_retired
 from neil.ontology import (
     AmbiguousNameError,
     Concept,
@@ -40,6 +40,15 @@ class Concepts:
     def all(self, kind: Kind | None = None, *, retired: bool = False) -> list[Concept]:
         """In the order in which they were added. Those that are retired or merged come only with `retired`."""
         return self._select(f"kind = coalesce(?, kind) AND (? OR {IN_USE})", kind, retired)
+
+    def is_empty(self) -> bool:
+        """Retired concepts count too."""
+        return not self._db.value("SELECT EXISTS (SELECT * FROM concepts)")
+
+    def kind_in_use(self, id: int) -> Kind | None:
+        """None if the concept is unknown or retired."""
+        kind = self._db.value(f"SELECT kind FROM concepts WHERE id = ? AND {IN_USE}", id)
+        return Kind(kind) if kind else None
 
     def retired(self) -> list[Concept]:
         """Merged ones too."""

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from neil.graph.editing.taxonomy import Taxonomy
 from neil.graph.store.columns import (
     IN_IDS,
     id_list,
@@ -18,6 +17,7 @@ from neil.graph.store.columns import (
 )
 from neil.graph.store.database import Database
 from neil.graph.store.tables.concepts import Concepts
+from neil.graph.store.taxonomy import Taxonomy
 from neil.ontology import (
     Concept,
     Evidence,
@@ -76,6 +76,10 @@ class Facts:
 
     def by_ids(self, ids: Iterable[int]) -> dict[int, Fact]:
         return {fact.id: fact for fact in self.select(f"id {IN_IDS}", id_list(ids))}
+
+    def judged(self) -> list[Fact]:
+        """The facts that have a verdict, the surest first."""
+        return self.select("verdict IS NOT NULL")
 
     def between(self, subject_id: int, relation: Relation, object_id: int) -> Fact | None:
         """Whatever its status."""

@@ -6,8 +6,7 @@ from itertools import groupby
 
 from neil.graph.store.columns import IN_IDS, id_list, read_box, read_verdict, write_box, write_verdict
 from neil.graph.store.database import Database
-from neil.graph.store.tables.drafts import Draft, as_row
-from neil.ontology import Box, Instance, Label, NotFoundError, Provenance, ScoreTerm, Verdict
+from neil.ontology import Box, Instance, NotFoundError, Provenance, ScoreTerm, Verdict
 
 STANDING = "verdict IS NOT 'rejected'"
 """The instances that count as labels. A rejected one is kept only to train on."""
@@ -28,6 +27,13 @@ class Instances:
                 concept_id,
             )
         )
+
+    def count_with_verdicts(self, photo_ids: Iterable[int]) -> tuple[int, int]:
+        """The number of instances in these photos, rejected ones included, and how many of them have a verdict."""
+        instances, verdicts = self._db.execute(
+            f"SELECT count(*), count(verdict) FROM instances WHERE photo_id {IN_IDS}", id_list(photo_ids)
+        ).fetchone()
+        return instances, verdicts
 
     def all(self) -> Iterator[Instance]:
         """Every standing instance, photo by photo."""
@@ -64,12 +70,6 @@ class Instances:
                 row["iteration"],
                 *read_verdict(row),
             )
-
-    def replace(self, labels: Iterable[tuple[int, Label]], iteration: int) -> None:
-        """Make these (photo id, label) pairs the learner's labels of all photos. Instances with a verdict stay."""
-        draft = Draft(self._db)
-        draft.add(as_row(photo_id, label) for photo_id, label in labels)
-        draft.land(iteration, [id for (id,) in self._db.execute("SELECT id FROM photos")])
 
     def judge(self, id: int, verdict: Verdict | None, provenance: Provenance) -> Instance:
         """Record a verdict, or withdraw it with None."""

@@ -70,6 +70,14 @@ class Photos:
         """Whether there is anything to learn from. A damaged record counts, because learning mends it."""
         return bool(self._db.value("SELECT true FROM photos WHERE slot IS NOT NULL OR lost_slot IS NOT NULL"))
 
+    def any_with_vectors(self) -> bool:
+        """Unlike `any_encoded`, this does not count damaged records."""
+        return bool(self._db.value("SELECT true FROM photos WHERE slot IS NOT NULL"))
+
+    def with_damaged_vectors(self) -> list[Photo]:
+        """In the order of their slots."""
+        return list(self.select("lost_slot NOT NULL ORDER BY lost_slot"))
+
     def without_vectors(self) -> list[int]:
         """The ids of the photos that are known only from an import, or whose record is damaged."""
         return [id for (id,) in self._db.execute("SELECT id FROM photos WHERE slot IS NULL")]

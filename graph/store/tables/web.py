@@ -58,6 +58,9 @@ class WebRecord:
         """The downloads that have not been encoded yet."""
         return list(Photos(self._db).select("slot IS NULL AND id IN (SELECT photo_id FROM web_downloads) ORDER BY id"))
 
+    def is_download(self, photo_id: int) -> bool:
+        return bool(self._db.value("SELECT true FROM web_downloads WHERE photo_id = ?", photo_id))
+
     def from_page(self, page: str) -> Download | None:
         row = self._db.execute("SELECT photo_id FROM web_downloads WHERE digest = ?", _digest(page)).fetchone()
         return Download(*row) if row else None

@@ -6,6 +6,7 @@ import supervision
 from neil.graph.datasets import coco_reader
 from neil.graph.datasets.coco_import import ImportedBoxes, import_boxes
 from neil.ontology import Box, InvalidInputError, Source, Verdict
+from tests.support.labels import replace_labels
 from tests.support.small_base import build_small_base
 
 
@@ -164,7 +165,7 @@ def test_an_export_round_trips(kb, tmp_path, through):
         dataset.as_coco(annotations_path=str(boxes))
     (tmp_path / "other").mkdir()
     other = build_small_base(tmp_path / "other")
-    other.graph.instances.replace([], 1)
+    replace_labels(other.graph, [], 1)
 
     assert import_boxes(other.graph, boxes) == ImportedBoxes(4, 0, 0, 8, 0, 0)
     objects = {concept.id for concept in kb.concepts("object")}

@@ -16,6 +16,7 @@ from neil.graph.rdf import dump
 from neil.graph.rdf.mapping import Mapping
 from neil.ontology import Box, InvalidInputError, Label, Provenance, Source, Term
 from neil.ontology.iris import DEFAULT_BASE, ONTOLOGY, Iris
+from tests.support.labels import replace_labels
 from tests.support.small_base import CAR
 
 NEIL, OA, BASE = Namespace(ONTOLOGY), Namespace("http://www.w3.org/ns/oa#"), Namespace(DEFAULT_BASE)
@@ -120,7 +121,7 @@ def test_leaving_out_instances_keeps_facts_and_the_photos_they_cite(kb):
 def test_iris_outlast_iterations_and_follow_the_base_iri(kb):
     photo = next(kb.graph.photos.all())
     before = set(dumped(kb).subjects())
-    kb.graph.instances.replace([(photo.id, Label(kb.graph.concepts.find("car").id, CAR, 0.6))], 1)
+    replace_labels(kb.graph, [(photo.id, Label(kb.graph.concepts.find("car").id, CAR, 0.6))], 1)
     assert set(dumped(kb).subjects(RDF.type, NEIL.Instance)) < before
     kb.rdf.base_iri = "https://data.example.com/cars"
     assert all(subject.startswith("https://data.example.com/cars/") for subject in dumped(kb).subjects())
@@ -180,7 +181,7 @@ def test_a_dump_shows_one_state_of_the_base(kb, monkeypatch):
 def test_memory_does_not_grow_with_the_dump(kb, tmp_path):
     with kb.graph.db.transaction():
         ids = [kb.graph.photos.add(f"{number:064x}", 640, 480, f"{number}.jpg") for number in range(6000)]
-        kb.graph.instances.replace([(id, Label(1, CAR, 0.5)) for id in ids], 1)
+        replace_labels(kb.graph, [(id, Label(1, CAR, 0.5)) for id in ids], 1)
     tracemalloc.start()
     dump(kb.graph, "turtle", tmp_path / "dump.ttl")
     _, peak = tracemalloc.get_traced_memory()

@@ -14,6 +14,7 @@ from neil.graph.rdf import nesting
 from neil.graph.store.tables.credits import Credits
 from neil.ontology import Box, InvalidInputError, Iteration, Kind, Provenance, Source, Status, Term, Verdict
 from neil.ontology.credits import Credit
+from tests.support.labels import replace_labels
 from tests.support.listener import listener  # noqa: F401
 from tests.support.small_base import CAR, FACTS, TERMS
 
@@ -86,7 +87,7 @@ def test_mined_facts_stay_the_learners_to_retract(kb, empty):
 def test_imported_labels_give_way_to_the_next_iteration_but_verdicts_stay(kb, empty):
     kb.judge_instance(2, "confirmed")
     empty.rdf.import_file(dump(kb))
-    empty.graph.instances.replace([], empty.graph.iterations.next_number())
+    replace_labels(empty.graph, [], empty.graph.iterations.next_number())
     assert [instance.verdict for instance in empty.graph.instances.all()] == [Verdict.CONFIRMED]
 
 
@@ -127,7 +128,7 @@ def test_an_old_dump_does_not_undo_what_came_since(kb):
     kb.judge_instance(1, "rejected")
     kb.graph.facts.replace_findings([], 1)
     labels = kb.graph.instances.of_concept(wheel.id, 10)
-    kb.graph.instances.replace([(label.photo_id, label) for label in labels], 1)
+    replace_labels(kb.graph, [(label.photo_id, label) for label in labels], 1)
     now = dump(kb).read_text()
     kb.rdf.import_file(old)
     assert dump(kb).read_text() == now

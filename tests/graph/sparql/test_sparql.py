@@ -19,6 +19,7 @@ from neil import KnowledgeBase
 from neil.graph.sparql import stores
 from neil.ontology import InvalidInputError, Kind, Label, NotFoundError, Term
 from neil.ontology.queries import MAX_QUERY_LENGTH, Limits, QueryFormatError, QueryLimitError
+from tests.support.labels import replace_labels
 from tests.support.listener import listener  # noqa: F401
 from tests.support.small_base import CAR
 
@@ -64,7 +65,7 @@ def test_the_store_follows_every_kind_of_change(kb, monkeypatch, patch_bytes):
         lambda: kb.judge_fact("car", "found_in", "raceway", "rejected"),
         lambda: kb.judge_fact("van", "similar_to", "car", "confirmed"),
         lambda: kb.judge_instance(1, "rejected"),
-        lambda: kb.graph.instances.replace([(2, Label(1, CAR, 1e-05))], 1),
+        lambda: replace_labels(kb.graph, [(2, Label(1, CAR, 1e-05))], 1),
         lambda: kb.graph.facts.replace_findings([], 1),
         lambda: setattr(kb.rdf, "base_iri", "urn:cars:"),
     ]:
