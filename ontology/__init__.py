@@ -1,4 +1,4 @@
-"""The words that every other package speaks: concepts, instances, facts and where they came from."""
+"""The types that every other package shares: concepts, instances, facts and their provenance."""
 
 from neil.ontology.concepts import Concept, Kind, Prior, Subcategory, Term, name_key
 from neil.ontology.errors import (

@@ -1,4 +1,4 @@
-"""Hearsay: what a feed says there is, before any photo bears it out."""
+"""Candidates: phrases from a feed that no photos support yet."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from neil.ontology.provenance import Provenance
 
 @dataclass(frozen=True, slots=True)
 class Belief:
-    """One thing that NELL said of a phrase. A plain list says none of it."""
+    """One of NELL's beliefs (its own term) about a phrase. All fields are None for a plain list."""
 
     category: str | None = None
     entity: str | None = None
@@ -22,11 +22,11 @@ Offer = tuple[str, str, str, str | None, int | None, float | None]
 
 
 class Look(NamedTuple):
-    """What the photos said of a candidate."""
+    """The result of checking a candidate against the photos."""
 
     support: int
     reason: str | None
-    """None if they bear it out."""
+    """Why it was not promoted. None if the photos support it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,14 +40,14 @@ class Candidate:
     beliefs: tuple[Belief, ...]
     """The most probable first."""
     support: int | None
-    """How many photos showed it at the last look. None before the first."""
+    """How many photos showed it at the last check. None before the first."""
     reason: str
     """Why it is not a concept yet."""
 
 
 @dataclass(frozen=True, slots=True)
 class Hint:
-    """NELL's word that a concept is a kind of something. Nothing is inferred or scored from it."""
+    """A kind-of relation that NELL's category suggests. Nothing is inferred or scored from it."""
 
     concept: Concept
     broader: str
@@ -58,7 +58,7 @@ class Hint:
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
-    """Rows that were turned away for one reason."""
+    """Rows that were refused for one reason."""
 
     reason: str
     count: int
@@ -67,7 +67,7 @@ class Refusal:
 
 @dataclass(frozen=True, slots=True)
 class Fed:
-    """What became of a feed. The counts of rows add up to `rows`."""
+    """The result of reading a feed. The counts of rows add up to `rows`."""
 
     rows: int = 0
     accepted: int = 0

@@ -21,7 +21,7 @@ class Kind(StrEnum):
 
 
 def name_key(name: str) -> str:
-    """What two spellings of one name share, whatever their letter case and spacing."""
+    """The key by which names are compared: NFKC, case-folded, with single spaces."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
@@ -81,7 +81,7 @@ class Prior:
 
 @dataclass(frozen=True, slots=True)
 class Subcategory:
-    """One look of a concept, led by its most typical example."""
+    """A cluster of a concept's instances. Its icon is the most typical one."""
 
     concept_id: int
     number: int

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Credit:
-    """Strangers wrote these fields. Each is plain text on one line, and empty if the service did not say."""
+    """The fields are untrusted input. Each is plain text on one line, and empty if the service gave none."""
 
     licence: str
     """Its short name, such as "CC BY-SA 4.0". Never empty."""

@@ -1,4 +1,4 @@
-"""The sightings that wait for a person's verdict."""
+"""The detections that wait for a person's verdict."""
 
 import re
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Doubt:
 
     @property
     def id(self) -> str:
-        """Says what is in doubt, so it can still be judged after an iteration has renewed the queue."""
+        """Encodes the photo, concept and box, so it can still be judged after an iteration has renewed the queue."""
         return f"{self.photo_id}/{self.concept_id}/{self.box or 'whole'}"
 
 

@@ -24,11 +24,11 @@ class StorageError(NeilError):
 
 
 class AmbiguousNameError(NeilError):
-    """A name that several concepts answer to."""
+    """A name that matches several concepts."""
 
 
 class UnknownNameError(NotFoundError):
-    """A name that no concept answers to."""
+    """A name that matches no concept."""
 
     def __init__(self, name: str, wanted: str, nearest: Sequence[str]) -> None:
         hint = f" Nearest names: {', '.join(nearest)}." if nearest else ""

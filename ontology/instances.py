@@ -1,4 +1,4 @@
-"""Photos, and the sightings of concepts in them."""
+"""Photos, and the instances of concepts in them."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,7 +84,7 @@ class Label:
     """A probability: the logistic function of the sum of `terms`."""
     terms: tuple[ScoreTerm, ...] = ()
     trains: bool = False
-    """Sure enough to train detectors on."""
+    """Probable enough to train detectors on."""
     subcategory: int | None = None
 
 

@@ -1,4 +1,4 @@
-"""The one home of identifiers. Each is made from what the thing is, so it outlives iterations and imports."""
+"""Makes every IRI. Each is derived from content, so it is stable across iterations and imports."""
 
 import math
 from dataclasses import dataclass

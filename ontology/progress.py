@@ -1,4 +1,4 @@
-"""How long jobs tell an interface where they are."""
+"""Progress reports from long jobs."""
 
 from collections.abc import Callable
 
@@ -7,4 +7,4 @@ Progress = Callable[[str, int, int], None]
 
 
 def silent(stage: str, done: int, total: int) -> None:
-    """The progress of a job that nobody watches."""
+    """A `Progress` that reports nothing."""

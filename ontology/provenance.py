@@ -1,4 +1,4 @@
-"""Who or what said so, and when."""
+"""Where a record came from, and when."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -25,7 +25,7 @@ class Source(StrEnum):
 
 
 class Verdict(StrEnum):
-    """A person's word on an instance or a fact. It outranks the learner."""
+    """A person's judgement of an instance or a fact. It outranks the learner."""
 
     CONFIRMED = "confirmed"
     REJECTED = "rejected"

@@ -41,7 +41,7 @@ class Observer(StrEnum):
 
     @property
     def label(self) -> str:
-        """The words that go with every result."""
+        """The label shown with every result."""
         return "model-labelled" if self is Observer.MODEL else "answered by people"
 
 
@@ -77,7 +77,7 @@ class StudyPicture:
 class Trial:
     id: int
     stimulus: str
-    """Its public name: random letters that say nothing of its role."""
+    """Its public name: random letters that do not reveal its role."""
     seed: int
     role: Role
     shows: bool | None
@@ -162,7 +162,7 @@ class Origin:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Imagined:
-    """An imaginary classifier, as it travels between bases."""
+    """An imaginary classifier, independent of any base."""
 
     space: str
     """Named as in `Prior.space`."""

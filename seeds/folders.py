@@ -15,7 +15,7 @@ _SUFFIXES = {f".{kind}": kind for kind in Kind}
 class SeedFolder:
     name: str
     kind: Kind | None
-    """None if the folders do not say."""
+    """None if neither a suffix nor a group folder gives it."""
     folder: Path
 
 

@@ -77,7 +77,7 @@ def _write_file(path: Path, images: Iterable[_Image], concepts: Mapping[int, Con
 
 def _write(file: TextIO, images: Iterable[_Image], concepts: Mapping[int, Concept]) -> None:
     """One photo at a time, so that memory does not grow with the number of boxes."""
-    # A category's id is its concept's, which no later concept disturbs.
+    # A category's id is its concept's, so it is stable as concepts are added.
     categories = [{"id": id, "name": c.name} for id, c in sorted(concepts.items()) if c.kind is Kind.OBJECT]
     file.write('{"info": {"description": "Labelled by NEIL"},\n')
     file.write(f'"categories": {json.dumps(categories)},\n"images": [')

@@ -1,4 +1,4 @@
-"""Copies of the photos that every loader sees alike, whether or not it reads EXIF."""
+"""Upright copies of the photos, which load the same whether or not the loader reads EXIF."""
 
 import hashlib
 import io
@@ -66,7 +66,7 @@ def _read(graph: Graph, photo: Photo) -> bytes:
 
 def _upright(content: bytes) -> tuple[str, bytes]:
     """The suffix and content of the copy. A plain JPEG or PNG is not compressed again."""
-    # Broken EXIF raises all sorts, here and in loaders. The copy below has none.
+    # Broken EXIF raises many kinds of error, here and in loaders. The copy below has none.
     with suppress(Exception), Image.open(io.BytesIO(content)) as image:
         upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
         plain = image.mode in ("RGB", "L") and not image.has_transparency_data

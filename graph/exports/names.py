@@ -29,7 +29,7 @@ def relative_names(photos: Sequence[Photo]) -> dict[int, str]:
 
 
 def flat_stems(photos: Sequence[Photo]) -> dict[int, str]:
-    """By photo id, a name without a suffix that is its own within one folder, whatever the letter case."""
+    """By photo id, a name without a suffix that is unique within one folder, whatever the letter case."""
     stems = {photo.id: _stem(photo) for photo in photos}
     uses = Counter(map(name_key, stems.values()))
     return {
@@ -48,7 +48,7 @@ def _with_folders(photo: Photo, folders: int) -> str:
 
 
 def _stem(photo: Photo) -> str:
-    # Loaders pass over hidden files, and file systems limit a name's length.
+    # Loaders skip hidden files, and file systems limit a name's length.
     stem = PurePosixPath(photo.name.replace("\\", "/")).stem.lstrip(".")
     return os.fsencode(stem)[:_MAX_STEM_BYTES].decode(errors="ignore") or "photo"
 

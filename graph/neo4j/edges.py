@@ -41,7 +41,7 @@ class Edge:
 
     @property
     def synced(self) -> bool:
-        """NEIL wrote it, or has taken it over."""
+        """NEIL wrote it, or has adopted it."""
         return self.properties.get("neil_id") == self.key
 
     @property
@@ -74,9 +74,9 @@ def push_facts(graph: Graph, transaction: Transaction, edges: Iterable[Edge]) ->
     for edge in sorted(edges, key=lambda edge: not edge.synced):
         if edge.key not in wanted or kept.setdefault(edge.key, edge) is not edge:
             unwanted.append(edge)
-    for twin in unwanted:  # made with CREATE beside the fact's own edge, which inherits its maker's notes
-        if twin.key in wanted:
-            wanted[twin.key] = twin.properties | wanted[twin.key]
+    for duplicate in unwanted:  # made with CREATE beside the fact's own edge, which inherits its properties
+        if duplicate.key in wanted:
+            wanted[duplicate.key] = duplicate.properties | wanted[duplicate.key]
     outdated = [
         edge for key, edge in kept.items() if any(edge.properties.get(name) != v for name, v in wanted[key].items())
     ]
@@ -111,7 +111,7 @@ def _properties(graph: Graph, facts: Collection[Fact]) -> dict[str, Properties]:
             "verdict_source": judge and judge.source.value,
             "verdict_by": judge and judge.detail,
             "verdict_at": judge and judge.at,
-            "by": None,  # or the next edit would be put down to the last one's author
+            "by": None,  # otherwise the next edit would be attributed to this one's author
         }
     return properties
 

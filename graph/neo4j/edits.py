@@ -1,4 +1,4 @@
-"""Turns what people did to facts in Cypher into verdicts."""
+"""Turns edits of facts in Cypher into verdicts."""
 
 from collections import defaultdict
 
@@ -10,14 +10,14 @@ from neil.ontology.concepts import MAX_NAME_LENGTH
 
 
 def last_event(graph: Graph) -> int:
-    """Marks a moment in the history of all facts. Neo4j keeps the mark of the last push."""
+    """The id of the latest fact event. Neo4j stores the one of the last push."""
     return int(graph.db.value("SELECT coalesce(max(id), 0) FROM fact_events"))
 
 
 def take_edits(graph: Graph, edges: list[Edge], pushed_event: int) -> tuple[Pulled, list[Edge]]:
     """Record the verdicts on edited edges.
 
-    Also returns the edges that are now NEIL's to change: all but the hand-made ones that state no valid fact.
+    Also returns the edges that a push may change: all but the hand-made ones that state no valid fact.
     """
     edits = defaultdict(list)
     for edge in edges:
@@ -31,13 +31,13 @@ def take_edits(graph: Graph, edges: list[Edge], pushed_event: int) -> tuple[Pull
     with graph.db.transaction():
         judged_since = _judged_since(graph, pushed_event)
         # Vetoes first: one may make room for a kind-of edge in the other direction.
-        for twins in sorted(edits.values(), key=lambda twins: not any(map(_is_veto, twins))):
-            edge = max(twins, key=_is_veto)
+        for group in sorted(edits.values(), key=lambda group: not any(map(_is_veto, group))):
+            edge = max(group, key=_is_veto)
             try:
                 _take(graph, edge, judged_since, pulled)
             except InvalidInputError as error:
                 pulled.refused.append(str(error))
-                foreign.update(twin.id for twin in twins if not twin.synced)
+                foreign.update(member.id for member in group if not member.synced)
     return pulled, [edge for edge in edges if edge.id not in foreign]
 
 
@@ -70,17 +70,17 @@ def _verdict(edge: Edge) -> Verdict | None:
     if "verdict" not in edge.properties:
         return None if edge.synced else Verdict.CONFIRMED
     try:
-        return Verdict(_word(edge))
+        return Verdict(_verdict_text(edge))
     except ValueError:
         raise InvalidInputError(
-            f'"{edge.relation.sentence(edge.subject, edge.object)}" has the verdict {_word(edge)[:40]!r}. '
+            f'"{edge.relation.sentence(edge.subject, edge.object)}" has the verdict {_verdict_text(edge)[:40]!r}. '
             "Set 'confirmed' or 'rejected'."
         ) from None
 
 
 def _is_veto(edge: Edge) -> bool:
-    return _word(edge) == Verdict.REJECTED
+    return _verdict_text(edge) == Verdict.REJECTED
 
 
-def _word(edge: Edge) -> str:
+def _verdict_text(edge: Edge) -> str:
     return str(edge.properties.get("verdict")).strip().lower()

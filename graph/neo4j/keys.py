@@ -5,5 +5,5 @@ from neil.ontology.iris import Iris
 
 
 def keys_of(graph: Graph) -> Iris:
-    """Shaped like the IRIs, but proof against a new base IRI, and against another base with the same one."""
+    """Shaped like the IRIs, but unaffected by a new base IRI, and distinct between bases that share one."""
     return Iris(f"{graph.id}/")

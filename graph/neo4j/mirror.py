@@ -1,4 +1,4 @@
-"""Keeps Neo4j and the base in step. The base stores the server's address, and Neo4j stores how far it has got."""
+"""Keeps Neo4j and the base in step. The base stores the server's address, and Neo4j the state of the sync."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class Neo4jMirror:
         self._graph.db.set_setting(SETTING, asdict(server))
 
     def disconnect(self, *, remove: bool = False) -> None:
-        """Forget the server. With `remove`, first take its last edits, and then take the base out of it."""
+        """Forget the server. With `remove`, first take its last edits, and then delete the base from it."""
         if remove:
             self.pull()
             with self._session() as session:
@@ -61,8 +61,8 @@ class Neo4jMirror:
         with self._session() as session, session.begin_transaction() as transaction:
             found = edges.read_edges(self._graph, transaction)
             pulled, ours = self._take_edits(transaction, found)
-            if any(edge.edited for edge in ours):  # left as they are, they would be taken again
-                self._push_knowledge(transaction, ours)
+            if any(edge.edited for edge in ours):  # otherwise the next pull would take them again
+                self._push_concepts_and_facts(transaction, ours)
         return pulled
 
     def sync(self, progress: Progress = silent) -> Synced:
@@ -73,43 +73,43 @@ class Neo4jMirror:
             with session.begin_transaction() as transaction:
                 pulled, ours = self._take_edits(transaction, edges.read_edges(graph, transaction))
                 with graph.db.snapshot():
-                    concepts, facts = self._push_knowledge(transaction, ours)
+                    concepts, facts = self._push_concepts_and_facts(transaction, ours)
                     transaction.commit()
                     priors.push_priors(graph, session)
                     photos = nodes.push_photos(graph, session, progress)
                     photos += nodes.remove_strays(graph, session, "Photo")
                     concepts += nodes.remove_strays(graph, session, "Concept")
-                    self._note(session, revision=graph.db.revision, synced_at=now())
+                    self._write_state(session, revision=graph.db.revision, synced_at=now())
         return Synced(pulled, concepts, facts, photos)
 
     def status(self) -> MirrorStatus:
         """Changes nothing."""
         with self.server.session() as session, session.begin_transaction() as transaction:
-            notes = self._notes(transaction)
+            state = self._read_state(transaction)
             waiting = sum(edge.edited for edge in edges.read_edges(self._graph, transaction))
-        current = notes.get("revision") == self._graph.db.revision
-        return MirrorStatus(self.server, notes.get("synced_at"), current, waiting)
+        current = state.get("revision") == self._graph.db.revision
+        return MirrorStatus(self.server, state.get("synced_at"), current, waiting)
 
     def _take_edits(self, transaction: Transaction, found: list[edges.Edge]) -> tuple[Pulled, list[edges.Edge]]:
         """The base commits first. If Neo4j then fails, the next pull finds these edits taken already."""
-        return edits.take_edits(self._graph, found, self._notes(transaction).get("last_event", 0))
+        return edits.take_edits(self._graph, found, self._read_state(transaction).get("last_event", 0))
 
-    def _push_knowledge(self, transaction: Transaction, ours: list[edges.Edge]) -> tuple[int, int]:
+    def _push_concepts_and_facts(self, transaction: Transaction, ours: list[edges.Edge]) -> tuple[int, int]:
         """Returns how many concepts and how many facts changed."""
         graph = self._graph
         with graph.db.snapshot():
-            self._note(transaction, last_event=edits.last_event(graph))
+            self._write_state(transaction, last_event=edits.last_event(graph))
             return nodes.push_concepts(graph, transaction), edges.push_facts(graph, transaction, ours)
 
-    def _notes(self, transaction: Transaction) -> dict[str, Any]:
+    def _read_state(self, transaction: Transaction) -> dict[str, Any]:
         query = "MATCH (base:KnowledgeBase {neil_id: $key}) RETURN properties(base)"
         return next(iter(transaction.run(query, key=keys_of(self._graph).base).value()), {})
 
-    def _note(self, runner: Session | Transaction, **notes: object) -> None:
+    def _write_state(self, runner: Session | Transaction, **state: object) -> None:
         runner.run(
-            "MERGE (base:KnowledgeBase {neil_id: $key}) SET base += $notes",
+            "MERGE (base:KnowledgeBase {neil_id: $key}) SET base += $state",
             key=keys_of(self._graph).base,
-            notes={"base": self._graph.id, "iri": self._graph.iris.base, **notes},
+            state={"base": self._graph.id, "iri": self._graph.iris.base, **state},
         ).consume()
 
     @contextmanager

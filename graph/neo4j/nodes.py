@@ -114,7 +114,7 @@ class _PhotoWriter:
         self._concepts = {concept.id: concept for concept in graph.concepts.all()}
 
     def push(self, photos: list[Photo]) -> int:
-        """Write those of these photos, given in the order of their ids, that Neo4j lacks or holds otherwise."""
+        """Write those of these photos, given in the order of their ids, that are missing or outdated in Neo4j."""
         instances = self._instances(photos)
         credits = Credits(self._db).by_photos(photo.id for photo in photos)
         versions = {photo.id: self._version(photo, credits.get(photo.id), instances[photo.id]) for photo in photos}
@@ -172,7 +172,7 @@ class _PhotoWriter:
 
 
 def remove_strays(graph: Graph, session: Session, label: str) -> int:
-    """Remove the concepts or photos that the base has lost, as when it is restored from a backup."""
+    """Remove the concepts or photos that are no longer in the base, as when it is restored from a backup."""
     keys = keys_of(graph)
     in_base = graph.photos.count() if label == "Photo" else len(graph.concepts.all())
     count = f"MATCH (node:{label}) WHERE node.neil_id STARTS WITH $prefix RETURN count(node)"
@@ -183,7 +183,7 @@ def remove_strays(graph: Graph, session: Session, label: str) -> int:
 
 
 def remove_nodes(graph: Graph, session: Session, label: str, keep: Collection[str] = ()) -> int:
-    """Remove the base's nodes and relationships. A node that somebody's own relationship holds stays, as theirs."""
+    """Remove the base's nodes and relationships. A node with a user's relationship stays, without its `neil_id`."""
     find = f"MATCH (node:{label}) WHERE node.neil_id STARTS WITH $prefix RETURN collect(node.neil_id)"
     unwanted = [key for key in session.run(find, prefix=keys_of(graph).base).value()[0] if key not in keep]
     types = "|".join(["SHOWS", "PRIOR_OF", *(relation.name for relation in Relation)])

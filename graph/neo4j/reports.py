@@ -1,4 +1,4 @@
-"""What `Neo4jMirror` says about its state and its work."""
+"""The results of `Neo4jMirror`'s methods."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The graph as RDF: dumps out, and imports back in."""
+"""The graph as RDF: dumps and imports."""
 
 from neil.graph.rdf.dumps import dump
 

@@ -1,4 +1,4 @@
-"""What a file says about facts, and how that joins the facts of a base."""
+"""Reads the facts that a file states, and merges them into a base."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -54,7 +54,7 @@ class Claim:
     verdict: Verdict | None
     verdict_provenance: Provenance
     record: Node | None = None
-    """Its node, if that comes from a base and so tells how the fact was found."""
+    """Its node, if it was dumped from a base and so records how the fact was found."""
 
     @property
     def key(self) -> tuple[Relation, int, int]:
@@ -63,7 +63,7 @@ class Claim:
 
 
 def read_claims(nodes: list[Node], context: Context) -> list[Claim]:
-    """One claim a fact. A plain triple that no believed node accounts for is a person's confirmation."""
+    """One claim for each fact. A plain triple without a `neil:Fact` node counts as a person's confirmation."""
     claims: dict[tuple[Relation, int, int], Claim] = {}
     for claim in (*_described(nodes, context), *_plain(nodes, context)):
         try:
@@ -113,7 +113,7 @@ def merge_claims(facts: Facts, claims: list[Claim], context: Context) -> tuple[i
     positions = {
         Judgement(claim.subject, claim.relation, claim.object, claim.verdict, claim.verdict_provenance): claim.position
         for claim in claims
-        if claim.verdict and _is_news(facts, claim, context)
+        if claim.verdict and _is_new_verdict(facts, claim, context)
     }
     try:
         facts.merge(findings, list(positions), context.provenance)
@@ -122,8 +122,8 @@ def merge_claims(facts: Facts, claims: list[Claim], context: Context) -> tuple[i
     return sum(bool(claim.record or claim.verdict) for claim in new), len(positions)
 
 
-def _is_news(facts: Facts, claim: Claim, context: Context) -> bool:
-    """A verdict from a dump does not undo what people have said since."""
+def _is_new_verdict(facts: Facts, claim: Claim, context: Context) -> bool:
+    """A verdict from a dump does not replace a later one in the base."""
     fact = facts.between(claim.subject.id, claim.relation, claim.object.id)
     if fact is None:
         return True

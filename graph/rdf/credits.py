@@ -1,4 +1,4 @@
-"""The credit of a photo from the web in RDF, out and back in."""
+"""Writes and reads a web photo's credit as RDF."""
 
 from pyoxigraph import Literal, NamedNode
 

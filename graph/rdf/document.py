@@ -70,10 +70,10 @@ class Document:
             yield target
 
     def load(self) -> None:
-        *hopes, last = FORMATS.get(Path(self.path.name.lower().removesuffix(".gz")).suffix, FORMATS[".ttl"])
+        *preferred, last = FORMATS.get(Path(self.path.name.lower().removesuffix(".gz")).suffix, FORMATS[".ttl"])
         with self._open() as file:
             (check_json if last in _JSON_LD else check_turtle)(file)
-        for format in hopes:
+        for format in preferred:
             with suppress(SyntaxError):
                 return self._load(format)
         return self._load(last)

@@ -1,4 +1,4 @@
-"""The one mapping from the record to RDF. Dumps and the SPARQL store are both made from it.
+"""The one mapping from the base to RDF. Dumps and the SPARQL store are both made from it.
 
 It writes Turtle text, which is several times as fast as making an object for each term. Only names and
 details come from users, and Oxigraph quotes those. Every node has an IRI, so two dumps compare as sets.
@@ -21,7 +21,7 @@ from neil.ontology.iris import CONCEPT_CLASSES, FACT_CLASSES, PROPERTIES
 IDS_A_PART = 128
 
 _IN_PART = "BETWEEN ? AND ?"
-_STANDING, _REJECTED = ("neil:Instance", "oa:hasBody"), ("neil:RejectedInstance", "neil:isNot")
+_NOT_REJECTED, _REJECTED = ("neil:Instance", "oa:hasBody"), ("neil:RejectedInstance", "neil:isNot")
 
 Photos = dict[int, tuple[Photo, str]]
 """Each photo and its IRI, by id."""
@@ -183,7 +183,7 @@ class Mapping:
         ):
             (photo, photo_iri), concept = photos[photo_id], self._concepts[concept_id]
             iri = iris.instance(photo, concept, box)
-            class_name, body = _REJECTED if verdict == "rejected" else _STANDING
+            class_name, body = _REJECTED if verdict == "rejected" else _NOT_REJECTED
             text = (
                 f"\n<{iri}> a {class_name}, oa:Annotation ;\n"
                 f"  {body} {self._names[concept_id]} ;\n"

@@ -27,6 +27,6 @@ def check_json(file: IO[str]) -> None:
 
 
 def check_turtle(file: IO[str]) -> None:
-    """Only quoted triples nest on the stack. A few are left to be refused by their line."""
+    """Only quoted triples nest on the stack. A few pass here, so that the parser can refuse them with a line number."""
     if sum(chunk.count("<<(") for chunk in iter(partial(file.read, _CHUNK), "")) > MAX_QUOTED_TRIPLES:
         raise SyntaxError("Quoted triples are not read.")

@@ -1,4 +1,4 @@
-"""One subject of an imported file, with checked access to what the file says of it."""
+"""One subject of an imported file, with checked access to its properties."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -25,7 +25,7 @@ class Value(NamedTuple):
     """None unless it is a literal."""
     language: str | None
     position: int
-    """Which triple of the file it is."""
+    """The index of its triple in the file."""
 
 
 class FaultError(Exception):

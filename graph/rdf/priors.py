@@ -1,4 +1,4 @@
-"""Imaginary priors in RDF, out and back in. Each is a PROV entity that its study generated."""
+"""Writes and reads imaginary priors as RDF. Each is a PROV entity that its study generated."""
 
 import base64
 import logging

@@ -8,9 +8,9 @@ from neil.graph import Graph
 from neil.graph.rdf.base import checked_base
 from neil.graph.rdf.claims import Context, merge_claims, read_claims
 from neil.graph.rdf.document import BULK_CLASSES, OTHERS, Document, open_document
+from neil.graph.rdf.instances import add_instances, add_photos, add_subcategories
 from neil.graph.rdf.nodes import Node, Value
 from neil.graph.rdf.priors import add_priors
-from neil.graph.rdf.sightings import add_instances, add_photos, add_subcategories
 from neil.graph.rdf.validation import check_shapes
 from neil.graph.store.database import FILE_NAME
 from neil.ontology import Concept, InvalidInputError, Iteration, Kind, Provenance, Source, Term
@@ -74,7 +74,7 @@ def _merge(graph: Graph, document: Document, nodes: list[Node], known: Mapping[s
     concepts_before, photos_before = len(graph.concepts.all()), graph.photos.count()
     iterations = {node.id: _iteration(node) for node in nodes if node.is_a("neil:Iteration")}
     if not concepts_before and not photos_before and not graph.iterations.all():
-        _take_over(graph, nodes, iterations)
+        _adopt_dump(graph, nodes, iterations)
     ours = {(iteration.number, iteration.finished_at) for iteration in graph.iterations.all()}
     context = Context(
         document,
@@ -99,8 +99,8 @@ def _merge(graph: Graph, document: Document, nodes: list[Node], known: Mapping[s
     )
 
 
-def _take_over(graph: Graph, nodes: list[Node], iterations: Mapping[str, Iteration]) -> None:
-    """An empty base carries on from the dump, with its base IRI and its iterations."""
+def _adopt_dump(graph: Graph, nodes: list[Node], iterations: Mapping[str, Iteration]) -> None:
+    """An empty base adopts the dump's base IRI and iterations."""
     for node in nodes:
         if node.is_a("neil:KnowledgeBase") and graph.db.setting("base_iri") is None:
             try:
@@ -135,11 +135,11 @@ def _add_concepts(
 
 
 def _term(node: Node, known: Concept | None) -> Term:
-    label = min(node.all("skos:prefLabel") or node.all("rdfs:label"), key=_foreignness, default=None)
+    label = min(node.all("skos:prefLabel") or node.all("rdfs:label"), key=_language_rank, default=None)
     synonyms = [
         value.text
         for value in node.all("skos:altLabel")
-        if _foreignness(value) < 2 or (label and value.language == label.language)
+        if _language_rank(value) < 2 or (label and value.language == label.language)
     ]
     try:
         if known:  # which keeps its name
@@ -157,6 +157,6 @@ def _dumped_slug(node: Node, kind: Kind) -> str | None:
     return next((node.id.removeprefix(prefix) for prefix in prefixes if node.id.startswith(prefix)), None)
 
 
-def _foreignness(label: Value) -> int:
-    """Names become prompts for encoders that know English best."""
+def _language_rank(label: Value) -> int:
+    """0 for untagged, 1 for English, 2 for others. Names become prompts, and the encoders know English best."""
     return {"": 0, "en": 1}.get((label.language or "").partition("-")[0], 2)

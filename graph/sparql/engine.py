@@ -21,8 +21,8 @@ from neil.ontology.queries import (
 )
 
 FEW_INSTANCES = 10_000
-"""Up to so many load about as quickly as one can tell whether a query needs them."""
-READING_LIMITS = Limits(seconds=5)
+"""Loading this many takes about as long as checking whether a query needs them."""
+ANALYSIS_LIMITS = Limits(seconds=5)
 
 # Only to word the refusal. An update cannot run, because it is parsed as a query and the store is read-only.
 _UPDATE = re.compile(r"(?im)(^|>)[ \t]*(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD|WITH)\b(?!:)")
@@ -53,7 +53,7 @@ class Engine:
             reply, content = self._workers.ask(request, limits)
             if "problem" not in reply:
                 return QueryResult(reply["media_type"], content)
-            # A store that is gone gave way to a newer one while the query was on its way.
+            # Retry if a newer store replaced this one before the query opened it.
             if reply["problem"] != "store" or store.exists():
                 raise _refusal(query, reply["problem"], reply["detail"])
 
@@ -61,7 +61,7 @@ class Engine:
         """Instances are most of a large base, and many queries can do without them."""
         if not self._whole.is_current and self._graph.db.value("SELECT 1 FROM instances LIMIT ?, 1", FEW_INSTANCES):
             with suppress(QueryLimitError):
-                reply, needs_instances = self._workers.ask(request, READING_LIMITS)
+                reply, needs_instances = self._workers.ask(request, ANALYSIS_LIMITS)
                 if "problem" not in reply and not json.loads(needs_instances):
                     return self._without_instances
         return self._whole

@@ -1,4 +1,4 @@
-"""Starts query processes and stops the ones that run away, since Oxigraph can neither time out nor cancel."""
+"""Starts query processes and stops those that pass their limits, since Oxigraph can neither time out nor cancel."""
 
 import json
 import subprocess

@@ -1,7 +1,7 @@
-"""Tells whether a query could meet an instance, or a photo that nothing cites.
+"""Tells whether a query could match an instance, or a photo that nothing cites.
 
 One that cannot has the same answer on the dump without instances, which is a small part of a large base. The test
-errs on one side only: whatever it does not understand may meet an instance.
+is conservative: whatever it does not understand is assumed to match an instance.
 """
 
 import re
@@ -62,7 +62,7 @@ def _blocks(tree: Any) -> Iterator[CompValue]:
 
 
 def _stays_among_facts(block: list[Pattern], concept: re.Pattern[str]) -> bool:
-    """The small dump holds all that is said of each node in it, so one may go on from what a safe pattern binds."""
+    """The small dump has every triple about its nodes, so a pattern is safe if a safe one binds its subject."""
     waiting = [step for pattern in block for step in _steps(*pattern)]
     safe = {end for subject, _, object in waiting for end in (subject, object) if _is_iri(end, concept)}
     while passed := [pattern for pattern in waiting if _is_safe(pattern, safe)]:

@@ -2,7 +2,7 @@
 
 Oxigraph allows many readers only while nobody writes. So a store is made under another name and never
 changes once it is published: each revision of the base gets its own. After a small edit, the new one is a
-hard-linked copy of the last, with only the changed parts of the mapping put right.
+hard-linked copy of the last, with only the changed parts of the mapping replaced.
 """
 
 import gzip
@@ -44,8 +44,8 @@ class Stores:
             home = Path(self._temporary.name)
         self._lock, self._cache = home / "lock", home / _CACHES[instances]
         # A store is of no use to another version of Oxigraph or of the mapping, or to another base.
-        makers = (pyoxigraph.__version__, *map(inspect.getsource, _MAPPING_MODULES), graph.id)
-        self._folder = self._cache / _digest("".join(makers).encode())[:16]
+        inputs = (pyoxigraph.__version__, *map(inspect.getsource, _MAPPING_MODULES), graph.id)
+        self._folder = self._cache / _digest("".join(inputs).encode())[:16]
         self._parts = self._folder / "parts"
 
     @property
@@ -107,12 +107,12 @@ class Stores:
     def _patch(self, last: Path, draft: Path, header: str, sizes: Sizes) -> bool:
         """Make the draft from the last store, unless too much has changed."""
         old_header, old_sizes = json.loads((last / "contents.json").read_text("utf-8"))
-        gone, come = old_sizes.keys() - sizes.keys(), sizes.keys() - old_sizes.keys()
-        changed = sum(old_sizes[digest] for digest in gone) + sum(sizes[digest] for digest in come)
+        removed, added = old_sizes.keys() - sizes.keys(), sizes.keys() - old_sizes.keys()
+        changed = sum(old_sizes[digest] for digest in removed) + sum(sizes[digest] for digest in added)
         if header != old_header or changed > PATCH_BYTES:
             return False
         try:
-            old, new = self._triples(header, gone), self._triples(header, come)
+            old, new = self._triples(header, removed), self._triples(header, added)
             Store.read_only(str(last / "store")).backup(draft / "store")
         except OSError:  # some of the cache was deleted
             return False

@@ -27,7 +27,7 @@ class RefusedError(Exception):
 def main() -> None:
     for line in sys.stdin.buffer:
         request = json.loads(line)
-        # The parent keeps the time. This ends a runaway query whose parent has died.
+        # The parent enforces the time limit. This ends a runaway query whose parent has died.
         faulthandler.dump_traceback_later(request["seconds"] + 2, exit=True)
         content = b""
         try:

@@ -1,4 +1,4 @@
-"""Reads a dump or a plain list as a stream of offers, and counts what it leaves out."""
+"""Reads a dump or a plain list as a stream of candidate phrases, and counts what it leaves out."""
 
 import csv
 import re
@@ -14,8 +14,8 @@ from neil.seeds.nell.categories import REASONS, category_key
 from neil.seeds.nell.phrases import choose, phrase_of
 
 EXAMPLES = 3
-TRIAL_ROWS = 1000
-"""A file is judged by so many rows, and once more at its end."""
+SAMPLE_ROWS = 1000
+"""A file's format is checked after this many rows, and again at its end."""
 
 TOO_FEW_CELLS = "The row has too few cells."
 BAD_NUMBER = "Its iteration is not a whole number, or its probability is not from 0 to 1."
@@ -54,13 +54,13 @@ class Reader:
             raise InvalidInputError(f"{name} is empty.")
         self._columns, rows = self._layout(top, lines)
         read = self._dump if self._columns else self._list
-        trial, following = list(read(islice(rows, TRIAL_ROWS))), list(islice(rows, 1))
-        self._judge(ended=not following)
-        self._offers = chain(trial, read(chain(following, rows)))
+        sample, following = list(read(islice(rows, SAMPLE_ROWS))), list(islice(rows, 1))
+        self._check_format(ended=not following)
+        self._offers = chain(sample, read(chain(following, rows)))
 
     def offers(self) -> Iterator[Offer]:
         yield from self._offers
-        self._judge(ended=True)
+        self._check_format(ended=True)
 
     def report(self, new_candidates: int) -> Fed:
         counts = self._accepted, self._relations, self._refused.total, self._bad.total
@@ -68,7 +68,7 @@ class Reader:
 
     def _layout(self, top: list[Line], rest: Iterator[Line]) -> tuple[list[int], Iterator[Line]]:
         """Where a dump has each column (-1 for nowhere), and its rows with bare tabs. A plain list has no columns."""
-        # NELL's own rows are no CSV, and are split much faster. No cell that matters in them starts with a quote.
+        # NELL's own rows need no CSV parser, which is much slower. No cell that matters in them starts with a quote.
         if not any(line.startswith('"') for _, line in top) and (found := self._dump_layout(top)):
             return found[0], chain(found[1], rest)
         for separator in "\t,;|":  # tabs first, because the others leave them in the line
@@ -144,13 +144,13 @@ class Reader:
                 yield *choice, "", None, None, None
 
     def _fault(self, problem: str, number: int, line: str) -> None:
-        """Empty rows are no fault, and nor is the header again, as in dumps that were joined."""
+        """Count a bad row, unless it is empty or repeats the header, as in dumps that were joined."""
         cells = set(map(name_key, line[:1000].lstrip("\ufeff").split("\t"))) - {""}
         if cells and not {"entity", "relation", "value"} <= cells:
             self._bad.add(problem, f"line {number}")
 
-    def _judge(self, *, ended: bool) -> None:
-        """A header vouches for a dump, so one good row will do. A list must be mostly phrases."""
+    def _check_format(self, *, ended: bool) -> None:
+        """A dump is known by its layout, so one good row suffices. A list must be mostly phrases."""
         good, bad = self._accepted + self._relations + self._refused.total, self._bad.total
         if ended and not good + bad:
             raise InvalidInputError(f"{self._name} is empty, but for headings or comments.")

@@ -1,4 +1,4 @@
-"""Turns a noun phrase into a name and a kind, or says why it can be none."""
+"""Turns a noun phrase into a name and a kind, or gives the reason for refusing it."""
 
 import re
 from functools import cache
@@ -17,14 +17,14 @@ NOT_WORDS = "It holds a number or a symbol."
 NOT_A_NAME = f"It is a description, not a name of up to {MAX_WORDS} words."
 PROPER_NAME = "It is the name of one person, company or place."
 
-_IDLE_WORDS = frozenset(
+_MODIFIERS = frozenset(
     """a an the one two three four five six seven eight nine ten first second third fourth fifth sixth last next
     other another more most many much few several some various different additional extra own same such
     big bigger large larger largest huge small smaller tiny little spacious entire whole main
     new old older modern good better best great nice fine beautiful lovely wonderful comfortable cozy luxurious
     favorite important common typical standard regular simple basic special""".split()  # noqa: SIM905
 )
-"""They count, measure or praise a thing, and leave its kind as it was."""
+"""Words of number, size or praise. Dropping them does not change what a phrase names."""
 _JOINING_WORDS = frozenset("and or for with without in on at to from by how is are this that".split())  # noqa: SIM905
 _COMPANY_ENDINGS = frozenset(("co", "company", "corp", "corporation", "gmbh", "inc", "llc", "ltd", "plc"))
 _WORDS = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
@@ -36,7 +36,7 @@ _LEMMAS = DefaultDictionaryFactory().get_dictionary("en")
 
 
 def choose(phrase: str, category: str = "") -> tuple[str, Kind] | str:
-    """The name and kind of a phrase in one of NELL's categories, or the reason for turning it away."""
+    """The name and kind of a phrase in one of NELL's categories, or the reason for refusing it."""
     visible = categories.VISIBLE.get(category)
     if visible is None:
         return categories.REASONS.get(category, categories.OTHER)
@@ -50,18 +50,18 @@ def choose(phrase: str, category: str = "") -> tuple[str, Kind] | str:
         return NOT_WORDS
     if words[-1] in _COMPANY_ENDINGS:
         return categories.ORGANISATION
-    while len(words) > 1 and words[0] in _IDLE_WORDS:
+    while len(words) > 1 and words[0] in _MODIFIERS:
         del words[0]
     if len(words) > MAX_WORDS or len(phrase) > MAX_LENGTH or not _JOINING_WORDS.isdisjoint(words):
         return NOT_A_NAME
     head, proper = _noun(words[-1])
-    kinds, scene_heads = _everyday()
+    kinds, scene_heads = _starter_kinds()
     name = " ".join(words)
     if head != words[-1] and name not in kinds:  # "shorts" and "glasses" stay as they are
         name = " ".join([*words[:-1], head])
     if name in kinds:
         return name, visible.kind if visible.kind in kinds[name] else kinds[name][0]
-    if len(head) < 2 or head in _IDLE_WORDS:
+    if len(head) < 2 or head in _MODIFIERS:
         return NOT_A_NAME
     if proper:
         return PROPER_NAME
@@ -80,7 +80,7 @@ def phrase_of(entity: str) -> str:
 
 
 def normal_form(name: str) -> str:
-    """What a known name shares with the phrases that mean it."""
+    """The key that matches a known name with phrases: lower case, with the last word singular."""
     words = _words(name)
     return " ".join([*words[:-1], *(_noun(word)[0] for word in words[-1:])])
 
@@ -105,7 +105,7 @@ def _noun(word: str) -> tuple[str, bool]:
 
 
 @cache
-def _everyday() -> tuple[dict[str, list[Kind]], set[str]]:
+def _starter_kinds() -> tuple[dict[str, list[Kind]], set[str]]:
     """The starter as a dictionary: the kinds of its names, and the last words that only its scenes have."""
     kinds: dict[str, list[Kind]] = {}
     heads: dict[Kind, set[str]] = {kind: set() for kind in Kind}

@@ -1,4 +1,4 @@
-"""Which addresses a stranger's URL may lead to."""
+"""Which addresses an untrusted URL may lead to."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 

@@ -1,4 +1,4 @@
-"""Searches and downloads with good manners: one request at a time, spaced out, and only when the host allows."""
+"""Rate-limited searches and downloads: one request at a time, spaced out, and only when the host allows."""
 
 import io
 from collections import Counter
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class Pauses(Protocol):
-    """Until when hosts want to be left alone, in seconds since 1970. It outlasts the run."""
+    """Each host's Retry-After time, in seconds since 1970. It persists between runs."""
 
     def paused_until(self, host: str) -> float: ...
 
@@ -48,10 +48,10 @@ class Client:
                 raise DownloadError(f"{host_of(service.base_url)} sent no search results.", HTTPStatus.OK) from error
 
         url = service.url(words, cursor)
-        return self._get(url, service, PAGE_CAPS, service.seconds_between_searches, read, _may_pass)
+        return self._get(url, service, PAGE_CAPS, service.seconds_between_searches, read, _is_transient)
 
     def photo(self, service: Service, found: Found) -> bytes:
-        """There are other photos to take, so a host is asked again only if it has said that it is busy."""
+        """There are other photos to take, so a host is asked again only if it reported being busy."""
         return self._get(found.url, service, PHOTO_CAPS, SECONDS_BETWEEN_PHOTOS, lambda body, _: body, _is_busy)
 
     def _get(
@@ -75,7 +75,7 @@ class Client:
             except DownloadError as error:
                 if error.retry_after:
                     self._pauses.pause(host, now() + min(error.retry_after, LONGEST_PAUSE))
-                self._failures[host] += _may_pass(error)
+                self._failures[host] += _is_transient(error)
                 if not worth_retrying(error) or self._failures[host] >= TRIES:
                     raise
                 wait = max(wait, 0 if error.retry_after else FIRST_RETRY_SECONDS * self._failures[host])
@@ -103,10 +103,10 @@ def is_final(error: DownloadError) -> bool:
 
 
 def _is_busy(error: DownloadError) -> bool:
-    return error.status == HTTPStatus.TOO_MANY_REQUESTS or (_may_pass(error) and error.retry_after is not None)
+    return error.status == HTTPStatus.TOO_MANY_REQUESTS or (_is_transient(error) and error.retry_after is not None)
 
 
-def _may_pass(error: DownloadError) -> bool:
+def _is_transient(error: DownloadError) -> bool:
     status = error.status or HTTPStatus.SERVICE_UNAVAILABLE
     return not is_final(error) and (
         status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR

@@ -14,7 +14,7 @@ from neil.seeds.web.searches import PAGE_SIZE, Cursor, Found, Page, link, plain,
 
 THUMBNAIL_WIDTH = 960
 """One of the widths that Wikimedia keeps ready."""
-_PASSING_ERRORS = ("maxlag", "ratelimited", "cirrussearch-too-busy", "cirrussearch-backend", "internal_api_error")
+_TRANSIENT_ERRORS = ("maxlag", "ratelimited", "cirrussearch-too-busy", "cirrussearch-backend", "internal_api_error")
 _MAX_HTML = 20_000
 
 
@@ -46,7 +46,7 @@ class Commons:
     def read(self, body: bytes, headers: Mapping[str, str]) -> Page:
         reply = _Reply.model_validate_json(body)
         if error := reply.error:  # it comes with status 200
-            status = HTTPStatus.SERVICE_UNAVAILABLE if error.code.startswith(_PASSING_ERRORS) else HTTPStatus.OK
+            status = HTTPStatus.SERVICE_UNAVAILABLE if error.code.startswith(_TRANSIENT_ERRORS) else HTTPStatus.OK
             raise DownloadError(f"{plain(error.info)} ({plain(error.code)})", status, retry_after(headers))
         if reply.batchcomplete is None and reply.next is None and reply.query is None:
             raise ValueError("neither results nor an error")

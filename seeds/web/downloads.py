@@ -1,4 +1,4 @@
-"""Downloads that are capped in size, time and redirects, and that a stranger's URL cannot aim at a private address."""
+"""Downloads that are capped in size, time and redirects, and that an untrusted URL cannot aim at a private address."""
 
 import re
 import socket

@@ -25,7 +25,7 @@ class Openverse:
             "q": words,
             "page": 1,
             "page_size": PAGE_SIZE,
-            # The terms that Commons asks of its files too, so that no photo bars a dataset from some use.
+            # The terms that Commons asks of its files too, so that no photo restricts a dataset's use.
             "license_type": "commercial,modification",
             # Commons is searched directly, and Openverse would link to its full-size originals.
             "excluded_source": "wikimedia",

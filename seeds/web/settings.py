@@ -1,4 +1,4 @@
-"""Who is searching, and where."""
+"""The settings of image search: the operator's contact, the services and the photo limit."""
 
 import os
 import re

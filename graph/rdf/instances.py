@@ -1,4 +1,4 @@
-"""Adds the photos, subcategories and instances of a dump. What the base's own learner has said stays."""
+"""Adds the photos, subcategories and instances of a dump. The base's own labels are kept."""
 
 import re
 from pathlib import PureWindowsPath
@@ -41,7 +41,7 @@ def add_subcategories(graph: Graph, context: Context) -> dict[str, int]:
 
 
 def add_instances(graph: Graph, context: Context, subcategories: dict[str, int]) -> tuple[int, int]:
-    """How many instances were new, and how many verdicts. Of two verdicts on one instance the later stands."""
+    """How many instances were new, and how many verdicts. Of two verdicts on one instance the later wins."""
     db = graph.db
     labelled = {id for (id,) in db.execute("SELECT DISTINCT photo_id FROM instances WHERE last_iteration NOT NULL")}
     last_iteration = graph.iterations.next_number() - 1  # so the next one replaces these labels like any others
