@@ -1,4 +1,4 @@
-"""Imaginary classifiers (Vondrick et al.): noise in a feature space, its pictures, and what answers to them reveal.
+"""Imaginary classifiers (Vondrick et al.): feature-space noise, its rendering, and estimation from answers.
 
 `inverter` and `estimation` need only NumPy and Pillow, so that a server can use them without torch.
 """

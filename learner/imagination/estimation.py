@@ -63,7 +63,7 @@ class Comparison(NamedTuple):
     cosine: float
     """Between the two templates."""
     p_value: float
-    """The chance of so low a cosine, were the cohorts alike."""
+    """The probability of so low a cosine if the cohorts were alike."""
     difference: Floats
     """What the first cohort looks for and the second does not."""
 
@@ -81,9 +81,9 @@ def template(answers: Answers) -> Floats:
 
 
 def permutation_test(answers: Answers, rounds: int = PERMUTATIONS) -> float:
-    """The chance of so long a template, were the answers blind to the noise.
+    """The p-value of the template's norm, if the answers were independent of the noise.
 
-    Answers are shuffled within each participant and sort of base image, which keeps everybody's bias.
+    Answers are shuffled within each participant and sort of base image, which keeps each one's response bias.
     """
     length = np.linalg.norm(template(answers))
     groups = 2 * answers.participant + answers.present
@@ -122,8 +122,8 @@ def quality_curve(answers: Answers) -> list[Point]:
 def compare(first: Answers, second: Answers, rounds: int = PERMUTATIONS) -> Comparison:
     """Whether two cohorts imagine the concept differently (the paper's section 5). Nobody is in both.
 
-    Whole participants are dealt out anew, because people differ within a cohort too. Between two single
-    participants, trials are.
+    The test permutes whole participants, because people differ within a cohort too. Between two single
+    participants, it permutes trials.
     """
     one, other = (_unit(template(answers)) for answers in (first, second))
     both = Answers(*(np.concatenate([getattr(a, field.name) for a in (first, second)]) for field in fields(Answers)))
@@ -133,14 +133,14 @@ def compare(first: Answers, second: Answers, rounds: int = PERMUTATIONS) -> Comp
         unit = np.arange(len(both))
     unit_in_first = np.bincount(unit, in_first) > 0
 
-    def dealt(random: np.random.Generator) -> float:
+    def permuted(random: np.random.Generator) -> float:
         return 1 - _cosine_across(both, random.permutation(unit_in_first)[unit])
 
-    return Comparison(float(one @ other), _p_value(1 - _cosine_across(both, in_first), dealt, rounds), one - other)
+    return Comparison(float(one @ other), _p_value(1 - _cosine_across(both, in_first), permuted, rounds), one - other)
 
 
 def _weights(yes: Flags, present: Flags, among: Flags | bool = True) -> Floats:
-    """Each trial's part in the template. A sort of base image that got only one answer tells nothing."""
+    """Each trial's weight in the template. It is 0 for a sort of base image that got only yeses or only noes."""
     cell = 2 * present + yes
     counts = np.bincount(cell, np.broadcast_to(among, cell.shape), minlength=4).reshape(2, 2)
     of_cell = np.divide([-1, 1], counts, out=np.zeros((2, 2)), where=counts.all(1, keepdims=True))

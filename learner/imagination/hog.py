@@ -9,7 +9,7 @@ from torch.nn.functional import avg_pool2d, normalize, pad
 CELLS, ORIENTATIONS = 8, 9
 SPACE = f"hog:{CELLS}x{CELLS}x{ORIENTATIONS}+rgb"
 _CLIP, _FLAT = 0.9, 0.02
-"""The most that one orientation counts, and the gradient below which a block is taken for flat."""
+"""The cap on a normalised bin, and the gradient magnitude below which a block counts as flat."""
 
 
 def colour_hog(crops: Tensor) -> Tensor:

@@ -74,9 +74,9 @@ class Inverter:
 
     def picture(self, vector: Floats) -> Image.Image:
         """What noise or a template looks like. Only its direction counts."""
-        likeness = self.keys @ vector / (np.linalg.norm(vector) or 1) * self.size**0.5
-        nearest = likeness.argsort(kind="stable")[-_BLENDED:]
-        weights = np.exp(self.sharpness * (likeness[nearest] - likeness.max()))
+        similarity = self.keys @ vector / (np.linalg.norm(vector) or 1) * self.size**0.5
+        nearest = similarity.argsort(kind="stable")[-_BLENDED:]
+        weights = np.exp(self.sharpness * (similarity[nearest] - similarity.max()))
         pixels = np.tensordot(weights / weights.sum(), self.atoms[nearest], 1)
         blend = ImageOps.autocontrast(Image.fromarray(pixels.round().astype(np.uint8)), preserve_tone=True)
         return ImageOps.fit(blend, self.frame, Image.Resampling.BICUBIC)

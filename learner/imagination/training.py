@@ -21,15 +21,15 @@ from neil.ontology.progress import Progress, silent
 SPACES = ("region", "hog")
 NARROWEST, WIDEST = 0.2, 5.0
 NOISE_SIZE, SEARCH_SIZE = 48, 128
-"""Principal components. A template's error grows with those of the noise, but alike pieces are best found in more."""
+"""Numbers of principal components. Fewer give a template less error; more find similar pieces better."""
 SHRINKAGE = 3.0
-"""Added to the variances of the noise's whitening, in mean variances."""
+"""Added to each variance when whitening the noise space, as a multiple of the mean variance."""
 ATOMS, FEWEST_ATOMS = 300, 4
 SHARPNESS = 8.0
 STARTS, NEIGHBOURS, APART = 5000, 16, 0.6
-"""Atoms are sought from so many pieces, among so many neighbours, and no two have a higher cosine than the last."""
+"""Mean shift: the starting pieces, the neighbours averaged in a step, and the maximum cosine between two atoms."""
 CANDIDATES, OBJECT_LIKE = 40, 0.1
-"""An atom's crowd is chosen from so many photos. Whole objects are preferred."""
+"""The photos that an atom's pieces are chosen from, and the weight of objectness in that choice."""
 SUREST_BOXES = 50
 
 

@@ -1,4 +1,4 @@
-"""Finds facts in what was seen, by normalised co-detection (the NEIL paper, section 3.2)."""
+"""Mines facts from detections, by normalised co-detection (the NEIL paper, section 3.2)."""
 
 from neil.learner.mining.attributes import mine_object_attributes, mine_scene_attributes
 from neil.learner.mining.corpus import Corpus
@@ -11,14 +11,15 @@ from neil.ontology import Finding
 
 def mine(corpus: Corpus, detectors: Detectors) -> list[Finding]:
     """Two objects get one relation at most: part-of before kind-of before similar-to."""
-    parts, attached = mine_parts(corpus, detectors)
-    shared, generality = same_boxes(corpus), detectors.generality()
-    kinds = mine_kinds(shared, generality, besides=parts)
+    affinity, generality = detectors.objects.affinity, detectors.generality()
+    parts, part_ids = mine_parts(corpus, affinity)
+    shared = same_boxes(corpus)
+    kinds = mine_kinds(shared, generality, earlier=parts)
     return [
         *parts,
         *kinds,
-        *mine_lookalikes(shared, generality, detectors.objects, besides=parts + kinds),
-        *mine_places(corpus, besides=attached),
+        *mine_lookalikes(shared, generality, affinity, earlier=parts + kinds),
+        *mine_places(corpus, part_ids),
         *mine_object_attributes(corpus),
         *mine_scene_attributes(corpus),
     ]

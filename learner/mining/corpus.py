@@ -1,4 +1,4 @@
-"""What facts may rest on: detections that owe nothing to context, in photos that are no copies."""
+"""The input of mining: detections scored without context, in photos that are not near-duplicates."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,18 +14,18 @@ from neil.ontology import Photo
 
 @dataclass(frozen=True, slots=True)
 class Occurrences(Columns):
-    """In the order of their photos."""
+    """Detections, one a row, sorted by photo."""
 
     photo: Tensor
     concept: Tensor
     corners: Tensor
-    """NaN for the whole photo."""
-    belief: Tensor
+    """(rows, 4): left, top, right and bottom, from 0 to 1. NaN for the whole photo."""
+    probability: Tensor
 
     @property
     def sure(self) -> Tensor:
-        """The rows that are corpus."""
-        return (self.belief >= SURE).nonzero()[:, 0]
+        """The indices of the rows whose probability is at least `SURE`."""
+        return (self.probability >= SURE).nonzero()[:, 0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +33,14 @@ class Corpus:
     photos: list[Photo]
     """What `Occurrences.photo` indexes."""
     originals: int
-    """How many of them count."""
+    """The number of photos, with near-duplicates counted once."""
     objects: Occurrences
     fits: Tensor
-    """Whether each object's name fitted its box before look-alikes competed."""
-    traits: Occurrences
-    """Attributes of sure objects."""
-    trait_owners: Tensor
+    """For each row of `objects`, whether its appearance score passed `FITS`, before look-alikes competed."""
+    object_attributes: Occurrences
+    """Attributes detected on the boxes of sure objects."""
+    attribute_owners: Tensor
+    """For each row of `object_attributes`, its row in `objects`."""
     scenes: Occurrences
     photo_attributes: Occurrences
 
@@ -47,21 +48,21 @@ class Corpus:
     def call(
         cls, observations: Observations, detectors: Detectors, photos: list[Photo], slots: Tensor, original: Tensor
     ) -> Self:
-        """`slots` are the photos', in rising order, and `original` marks the photos that count."""
-        heard, concept = torch.isin(observations.slot, slots[original]), observations.concept.long()
+        """`slots` holds each photo's slot, in rising order. `original` is false for near-duplicates."""
+        counted, concept = torch.isin(observations.slot, slots[original]), observations.concept.long()
         photo, owned = torch.searchsorted(slots, observations.slot), observations.owner != NO_OWNER
         objects, scenes, attributes = (
-            heard & torch.isin(concept, bank.ids)
+            counted & torch.isin(concept, bank.ids)
             for bank in (detectors.objects, detectors.scenes, detectors.attributes)
         )
         owners = torch.searchsorted(observations.slot, observations.slot) + observations.owner
-        traits = attributes & owned & objects[owners]
+        on_objects = attributes & owned & objects[owners]
 
         def detections(rows: Tensor) -> Occurrences:
             return Occurrences(photo[rows], concept[rows], observations.corners[rows], observations.belief[rows])
 
         return cls(
             *(photos, int(original.sum()), detections(objects), observations.fits[objects]),
-            *(detections(traits), (objects.cumsum(0) - 1)[owners[traits]]),
+            *(detections(on_objects), (objects.cumsum(0) - 1)[owners[on_objects]]),
             *(detections(scenes), detections(attributes & ~owned)),
         )

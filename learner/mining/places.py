@@ -8,22 +8,22 @@ from neil.learner.mining.cooccurrence import cooccurrences
 from neil.learner.mining.corpus import Corpus
 from neil.ontology import Finding, Relation
 
-LEAST_SHARE = 0.12
-"""Of the scene's photos. Less is a passer-by, or a detector's mistake."""
+MIN_SHARE = 0.12
+"""Of the scene's photos. A rarer object is incidental, or a false detection."""
 WHOLE_PHOTO = 0.7
-"""A box with this much of the photo is the scene itself under another name."""
+"""A box that covers this share of the photo is the scene itself under another name."""
 PART_SHARE = 0.5
-"""A part goes wherever its whole goes, which is worth saying only if it is in most of the scene's photos."""
+"""The minimum share for a part. It is higher because a part appears wherever its whole does."""
 
 
-def mine_places(corpus: Corpus, besides: Tensor) -> list[Finding]:
-    """`besides` holds the concepts that are mostly seen as parts."""
+def mine_places(corpus: Corpus, part_ids: Tensor) -> list[Finding]:
+    """`part_ids` holds the concepts that are mostly seen as parts."""
     objects, scenes = corpus.objects, corpus.scenes
     within = objects.sure[area(objects.corners[objects.sure]) < WHOLE_PHOTO]
     among_within, scene_rows = matches(objects.photo[within], scenes.photo)
     return [
-        met.finding(Relation.FOUND_IN)
-        for met in cooccurrences(corpus, objects, scenes, within[among_within], scene_rows)
-        if met.support / met.object_photos >= (PART_SHARE if met.subject_id in besides else LEAST_SHARE)
-        and met.beats_chance(met.object_photos, met.subject_photos / corpus.originals)
+        pair.finding(Relation.FOUND_IN)
+        for pair in cooccurrences(corpus, objects, scenes, within[among_within], scene_rows)
+        if pair.support / pair.object_photos >= (PART_SHARE if pair.subject_id in part_ids else MIN_SHARE)
+        and pair.beats_chance(pair.object_photos, pair.subject_photos / corpus.originals)
     ]
