@@ -12,6 +12,7 @@ from PIL import Image
 from neil.graph import Graph
 from neil.graph.exports.files import replacing
 from neil.graph.images.decoding import FORMATS, open_picture
+from neil.graph.images.limits import pillow_silenced
 from neil.graph.store.tables.web import Download, Search, WebRecord
 from neil.ontology import Concept, InvalidInputError
 from neil.ontology.progress import Progress
@@ -149,6 +150,7 @@ def _examine(content: bytes) -> tuple[str, int, int]:
     """The suffix and upright size of a photo. Its size is checked before it is decoded."""
     with (
         suppress(OSError, ValueError, InvalidInputError, Image.DecompressionBombError),
+        pillow_silenced(),
         Image.open(io.BytesIO(content), formats=FORMATS) as image,
     ):
         if image.width * image.height <= MAX_PIXELS and min(image.size) >= MIN_SIDE:

@@ -3,7 +3,6 @@
 import io
 import math
 import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -13,23 +12,18 @@ import pillow_heif
 from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
 from neil.graph.images.colours import PLAIN_MODES, to_plain, to_srgb, white_of
+from neil.graph.images.limits import MAX_PIXELS, allowing_large_photos
 from neil.ontology import InvalidInputError
 
 pillow_heif.register_heif_opener()
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF")
-MAX_PIXELS = 250_000_000
-"""Above the largest phone and medium-format sensors."""
 LARGE_PIXELS, MAX_PIXELS_A_BYTE = 64_000_000, 100
 """A large picture in a file this small is a decompression bomb. Photos take several times the room."""
 PIXELS_AT_ONCE = 128_000_000
 """What all threads together decode at one time. A larger photo is decoded alone."""
 NEARLY = 0.95
 """Of `at_least`. A quarter of a 12-megapixel JPEG is 750 high, and half of it costs far more to decode and resize."""
-# Pillow warns at this size and refuses at twice it.
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-warnings.filterwarnings("ignore", category=UserWarning, module="PIL")  # of odd metadata, without naming the file
 
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -42,6 +36,7 @@ _TO_UPRIGHT = {
 }
 _QUARTER_TURNS = (5, 6, 7, 8)
 _BAND_PIXELS = 4_000_000
+_TOO_LARGE = f"more than {MAX_PIXELS // 1_000_000} megapixels"
 
 
 class Picture(NamedTuple):
@@ -78,28 +73,34 @@ def open_picture(source: Path | BinaryIO, at_least: int | None = None) -> Pictur
     """Decode a photo. With `at_least`, a large one comes smaller, at nearly that many pixels a side or more."""
     try:
         with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
-            length = file.seek(0, io.SEEK_END)
-            image = Image.open(file, formats=FORMATS)
-            _refuse_unless_photo(image, length)
-            with _allowance.of(_decoded_pixels(image, at_least)):
-                picture = _decode(image, at_least and math.ceil(at_least * NEARLY))
-                del image  # frees the pixels at full size before another thread takes its turn
-                return picture
+            return allowing_large_photos(lambda: _read(file, at_least))
     except InvalidInputError:
         raise
     except UnidentifiedImageError:
         raise InvalidInputError(f"not a photo in a known format ({', '.join(FORMATS)})") from None
     except Image.DecompressionBombError:
-        raise InvalidInputError(f"more than {MAX_PIXELS // 1_000_000} megapixels") from None
+        raise InvalidInputError(_TOO_LARGE) from None
     except MemoryError:
         raise InvalidInputError("too large for the memory that is free") from None
     except Exception as error:  # a damaged file makes decoders raise all sorts
         raise InvalidInputError(getattr(error, "strerror", None) or f"damaged photo: {error}") from error
 
 
+def _read(file: BinaryIO, at_least: int | None) -> Picture:
+    length = file.seek(0, io.SEEK_END)
+    image = Image.open(file, formats=FORMATS)
+    _refuse_unless_photo(image, length)
+    with _allowance.of(_decoded_pixels(image, at_least)):
+        picture = _decode(image, at_least and math.ceil(at_least * NEARLY))
+        del image  # frees the pixels at full size before another thread takes its turn
+        return picture
+
+
 def _refuse_unless_photo(image: Image.Image, length: int) -> None:
     """By the header alone."""
     pixels = image.width * image.height
+    if pixels > MAX_PIXELS:  # the host program may have lifted Pillow's limit
+        raise InvalidInputError(_TOO_LARGE)
     if pixels > max(LARGE_PIXELS, MAX_PIXELS_A_BYTE * length):
         raise InvalidInputError(f"a decompression bomb: {pixels // 1_000_000} megapixels in {length:,} bytes")
     # Most raw formats are TIFF files that start with a preview, which is not in the frame of the photo.

@@ -5,12 +5,14 @@ import io
 import math
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from cachetools import LRUCache, cached
 
 from neil.graph import Graph
 from neil.graph.images.decoding import Picture, open_picture
+from neil.graph.images.limits import allowing_large_photos
 from neil.ontology import Box, InvalidInputError, NotFoundError, Photo
 
 MAX_PICTURE_SIZE = 4096
@@ -42,9 +44,8 @@ def _render(photo: Photo, files: tuple[FileState, ...], corners: tuple[int, int,
 
     # A large JPEG is decoded at a fraction of its size.
     across, down = image.width / photo.width, image.height / photo.height
-    image = image.crop(
-        (math.floor(left * across), math.floor(top * down), math.ceil(right * across), math.ceil(bottom * down))
-    )
+    area = math.floor(left * across), math.floor(top * down), math.ceil(right * across), math.ceil(bottom * down)
+    image = allowing_large_photos(partial(image.crop, area))
     image.thumbnail((size, size))
     image.info.clear()  # Pillow would copy a comment into the new file
     content = io.BytesIO()

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from neil.graph import Graph
 from neil.graph.images.decoding import open_picture
+from neil.graph.images.limits import pillow_silenced
 from neil.learner.compute.workers import THREADS, Workers
 from neil.learner.ingest.files import PhotoFile
 from neil.learner.perception import jpegs
@@ -115,7 +116,7 @@ class Reader:
             status = file.path.stat()
             if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
                 return SkippedFile(file.path, "not a file that can be read"), None
-            with file.path.open("rb") as content:
+            with file.path.open("rb") as content, pillow_silenced():
                 # A long file may be a video, which is refused before it is hashed.
                 picture = open_picture(content, self.models.side) if status.st_size > _SHORT_FILE else None
                 content.seek(0)

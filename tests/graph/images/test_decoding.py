@@ -2,7 +2,10 @@
 
 import io
 import struct
+import subprocess
+import sys
 import time
+import warnings
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -121,6 +124,29 @@ def test_a_decompression_bomb_is_refused_by_its_header(side, cause, monkeypatch)
     monkeypatch.delattr(pictures, "_decode")
     with pytest.raises(InvalidInputError, match=cause):
         open_picture(blank_png(side))
+
+
+def test_importing_neil_leaves_pillows_limit_and_the_warning_filters_alone():
+    program = """if True:
+        import warnings, numpy, pillow_heif
+        from PIL import Image
+        before = Image.MAX_IMAGE_PIXELS, list(warnings.filters)
+        import neil.graph.images.thumbnails
+        assert (Image.MAX_IMAGE_PIXELS, warnings.filters) == before
+    """
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("limit", [None, 100, 1000], ids=["lifted", "refuses", "warns"])
+def test_the_host_programs_limit_neither_changes_nor_matters(limit, monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", limit)
+    filters = list(warnings.filters)
+    for format in ("PNG", "TIFF", "WEBP"):
+        assert reopened(UPRIGHT, format).image.size == UPRIGHT.size
+    with pytest.raises(InvalidInputError, match="more than 250 megapixels"):
+        open_picture(blank_png(16_000))
+    assert (limit, filters) == (Image.MAX_IMAGE_PIXELS, warnings.filters)
 
 
 def test_threads_take_turns_at_large_pictures(monkeypatch):
