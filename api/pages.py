@@ -11,7 +11,6 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 
 from neil import KnowledgeBase
 from neil.api.links import DOWNLOADS_PREFIX
-from neil.downloads import prepare_download
 
 ADDRESSES = (
     *("/", "/search", "/concepts", "/concepts/{id:int}", "/facts", "/facts/{id:int}", "/photos", "/photos/{id:int}"),
@@ -35,7 +34,7 @@ def router(kb: KnowledgeBase) -> APIRouter:
     @routes.get(DOWNLOADS_PREFIX + "{name}")
     async def download(name: str, instances: bool = True) -> StreamingResponse:
         async with one_export:
-            file, media_type = await asyncio.to_thread(prepare_download, kb, name, instances=instances)
+            file, media_type = await asyncio.to_thread(kb.download, name, instances=instances)
         headers = {
             "Content-Disposition": f'attachment; filename="{name}"',
             "Content-Length": str(os.fstat(file.fileno()).st_size),

@@ -5,15 +5,18 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 from zipfile import ZipFile
 
 from PIL import Image
 
+from neil.graph import Graph
+from neil.graph.exports import export
 from neil.graph.exports.coco import write_coco
 from neil.graph.exports.names import relative_names
-from neil.knowledge_base import KnowledgeBase
+from neil.graph.images.limits import allowing_large_photos
 from neil.ontology import NotFoundError, Photo
 from neil.ontology.errors import StorageError
 
@@ -35,7 +38,7 @@ DOWNLOADS = {
 }
 
 
-def prepare_download(kb: KnowledgeBase, name: str, *, instances: bool = True) -> tuple[BinaryIO, str]:
+def prepare_download(graph: Graph, name: str, *, instances: bool = True) -> tuple[BinaryIO, str]:
     """An open file, which is gone once it is closed, and its media type."""
     if name not in DOWNLOADS:
         raise NotFoundError(f"There is no such download. Choose from {', '.join(DOWNLOADS)}.")
@@ -45,10 +48,10 @@ def prepare_download(kb: KnowledgeBase, name: str, *, instances: bool = True) ->
         with tempfile.TemporaryDirectory(prefix="neil-") as staging:
             path = Path(staging, name)
             if path.suffix == ".zip":
-                _export_dataset(kb, format, path, instances)
+                _export_dataset(graph, format, path, instances)
                 _zip(path, file)
             else:
-                _export_file(kb, format, path, instances)
+                _export_file(graph, format, path, instances)
                 with path.open("rb") as content:
                     shutil.copyfileobj(content, file)
         file.seek(0)
@@ -57,12 +60,12 @@ def prepare_download(kb: KnowledgeBase, name: str, *, instances: bool = True) ->
     return file, media_type
 
 
-def _export_file(kb: KnowledgeBase, format: str, path: Path, instances: bool) -> None:
+def _export_file(graph: Graph, format: str, path: Path, instances: bool) -> None:
     if format == "coco" and instances:
-        with kb.graph.db.snapshot():
-            write_coco(kb.graph, path, names=_names_without_folders)
+        with graph.db.snapshot():
+            write_coco(graph, path, names=_names_without_folders)
     else:
-        kb.export(format, path, instances=instances)
+        export(graph, format, path, instances=instances)
 
 
 def _names_without_folders(photos: Sequence[Photo]) -> dict[int, str]:
@@ -70,10 +73,10 @@ def _names_without_folders(photos: Sequence[Photo]) -> dict[int, str]:
     return relative_names([replace(photo, path=None) for photo in photos])
 
 
-def _export_dataset(kb: KnowledgeBase, format: str, folder: Path, instances: bool) -> None:
+def _export_dataset(graph: Graph, format: str, folder: Path, instances: bool) -> None:
     folder.mkdir()
     try:
-        kb.export(format, folder, instances=instances)
+        export(graph, format, folder, instances=instances)
     except NotFoundError:  # whose message says where the photos were
         raise NotFoundError("No photo's file can be read. `neil learn PHOTOS` tells NEIL where they are.") from None
 
@@ -81,7 +84,8 @@ def _export_dataset(kb: KnowledgeBase, format: str, folder: Path, instances: boo
 def _zip(folder: Path, file: BinaryIO) -> None:
     with ZipFile(file, "w") as archive:
         for path in sorted(folder.rglob("[!.]*.*")):
-            content = _without_metadata(path) if path.parent.name == "images" else path.read_bytes()
+            is_photo = path.parent.name == "images"
+            content = allowing_large_photos(partial(_without_metadata, path)) if is_photo else path.read_bytes()
             archive.writestr(path.relative_to(folder).as_posix(), content)
 
 

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO, Unpack
 
 from neil.graph import Graph
-from neil.graph.store.database import FILE_NAME
 from neil.graph.store.tables.credits import Credits
 from neil.graph.store.tables.growth import concepts_by_iteration
+from neil.learning.options import LearnOptions
 from neil.ontology import (
     Concept,
     Fact,
@@ -31,6 +31,7 @@ from neil.ontology import (
 from neil.ontology.credits import Credit
 from neil.ontology.progress import Progress, silent
 from neil.reports import Activity, Labelling, Learnt, Overview
+from neil.storage import Storage, StrPath
 
 # Methods import what they need when they are called, so that asking a question loads no heavy library.
 if TYPE_CHECKING:
@@ -46,8 +47,6 @@ if TYPE_CHECKING:
     from neil.upkeep import Upkeep
     from neil.vocabulary import Vocabulary
 
-StrPath = str | os.PathLike[str]
-
 
 class KnowledgeBase:
     """A folder of knowledge. Methods that write create it; those that read refuse if it is missing.
@@ -56,95 +55,69 @@ class KnowledgeBase:
     """
 
     def __init__(self, folder: StrPath | None = None) -> None:
-        self.folder = Path(folder or os.environ.get("NEIL_KB") or "neil-kb").absolute()
+        self._storage = Storage(folder or os.environ.get("NEIL_KB") or "neil-kb")
 
-    @cached_property
+    @property
+    def folder(self) -> Path:
+        return self._storage.folder
+
+    @property
     def graph(self) -> Graph:
         """The stored concepts, photos, instances and facts."""
-        return Graph(self.folder)
+        return self._storage.graph
 
     @property
     def exists(self) -> bool:
-        return (self.folder / FILE_NAME).exists()
+        return self._storage.exists
 
     def create(self) -> Graph:
         """The graph, made empty if there is none yet."""
-        if "graph" not in vars(self):
-            self.graph = Graph(self.folder, create=True)
-        return self.graph
+        return self._storage.create()
 
     # Learning and labelling
 
-    def learn(
-        self,
-        *photos: StrPath,
-        vocabulary: StrPath | None = None,
-        seeds: StrPath | None = None,
-        iterations: int | None = None,
-        feed: StrPath | None = None,
-        web: bool = False,
-        contact: str | None = None,
-        web_photos: int | None = None,
-        region_model: str | None = None,
-        scene_model: str | None = None,
-        ray: str | None = None,
-        progress: Progress = silent,
-    ) -> Learnt:
+    def learn(self, *photos: StrPath, progress: Progress = silent, **options: Unpack[LearnOptions]) -> Learnt:
         """Add the photos in these files and folders, and learn from all that the base holds.
 
-        A new base takes the vocabulary file, or else the starter. `iterations` is 3 by default, and 0 only encodes
-        and labels. Each batch of photos and each iteration commits by itself, so an interrupted call loses little.
-        Without `iterations`, a large base that has hardly changed gets one quick one. `ray` is a cluster's address.
-
-        `feed` is a NELL dump or a list of phrases, as a file or URL. `web` fetches up to `web_photos` photos for the
-        concepts that have fewest, and tells the services the `contact` (or else NEIL_CONTACT) of whoever runs it.
+        Each batch of photos and each iteration commits by itself, so an interrupted call loses little.
+        `neil.learning.options.LearnOptions` describes the options.
         """
         from neil.graph.store.tables.web import WebRecord
         from neil.learning.inputs import Inputs, Plan, Sources
 
-        plan = Plan.of(iterations, region_model, scene_model, web, contact, web_photos, ray)
-        inputs = Inputs.read(Sources.of(photos, vocabulary, seeds), self)
+        plan, sources = Plan.of(options), Sources.of(photos, options)
+        inputs = Inputs.read(sources, self._storage)
         stored = self.exists and (self.graph.photos.any_encoded() or WebRecord(self.graph.db).unread())
-        if not (inputs.every_file or stored or web):
+        if not (inputs.every_file or stored or plan.web):
             raise InvalidInputError(
                 "There are no photos to learn from. Name a folder of them: `neil learn PHOTOS`. "
                 "Or fetch some: `neil learn --web`."
             )
-        if feed:
-            self.vocabulary.feed(feed, progress, if_changed=True)
+        if sources.feed:
+            self.vocabulary.feed(sources.feed, progress, if_changed=True)
 
         from neil.learning.run import learn
 
-        return learn(self, inputs, plan, progress)
+        return learn(self._storage, inputs, plan, progress)
 
     def learn_forever(
         self,
         *photos: StrPath,
-        vocabulary: StrPath | None = None,
-        seeds: StrPath | None = None,
-        iterations: int | None = None,
-        feed: StrPath | None = None,
-        web: bool = False,
-        contact: str | None = None,
-        web_photos: int | None = None,
-        region_model: str | None = None,
-        scene_model: str | None = None,
-        ray: str | None = None,
         progress: Progress = silent,
         interval: float | None = None,
         report: Callable[[Learnt], None] = lambda learnt: None,
         stop: Event | None = None,
+        **options: Unpack[LearnOptions],
     ) -> None:
-        """Look at the sources every `interval` seconds, and `learn` whenever they or the base hold something new.
+        """Poll the sources every `interval` seconds, and `learn` whenever they or the base hold something new.
 
         `report` is given each outcome. It returns at its next step after `stop` is set. A failing source is logged.
         """
         from neil.learning.forever import Forever
         from neil.learning.inputs import Plan, Sources
 
-        plan = Plan.of(iterations, region_model, scene_model, web, contact, web_photos, ray)
-        sources = Sources.of(photos, vocabulary, seeds)
-        Forever(self, sources, plan, os.fspath(feed) if feed else None, interval).run(report, progress, stop or Event())
+        plan, sources = Plan.of(options), Sources.of(photos, options)
+        Forever(self._storage, sources, plan, interval).run(report, progress, stop or Event())
 
     def label(
         self,
@@ -266,12 +239,18 @@ class KnowledgeBase:
 
         export(self.graph, format, Path(path), instances=instances)
 
+    def download(self, name: str, *, instances: bool = True) -> tuple[BinaryIO, str]:
+        """An export without local paths or photo metadata, such as "coco.zip": a temporary file, and its media type."""
+        from neil.downloads import prepare_download
+
+        return prepare_download(self.graph, name, instances=instances)
+
     @cached_property
     def rdf(self) -> Rdf:
         """SPARQL, imports and the base IRI."""
         from neil.rdf import Rdf
 
-        return Rdf(self)
+        return Rdf(self._storage)
 
     @cached_property
     def neo4j(self) -> Neo4jMirror:
@@ -288,7 +267,7 @@ class KnowledgeBase:
 
     @cached_property
     def browse(self) -> Browsing:
-        """Pages of things, and pictures of them."""
+        """Paged lists, look-ups by name or id, and pictures."""
         from neil.browsing import Browsing
 
         return Browsing(self.graph)
@@ -298,25 +277,25 @@ class KnowledgeBase:
         """NELL's feed, candidates, and edits to concepts."""
         from neil.vocabulary import Vocabulary
 
-        return Vocabulary(self)
+        return Vocabulary(self._storage)
 
     @cached_property
     def imagine(self) -> ImaginationStudies:
         """Imagination studies, and the priors that come of them."""
         from neil.studies import ImaginationStudies
 
-        return ImaginationStudies(self)
+        return ImaginationStudies(self._storage)
 
     @cached_property
     def review(self) -> Review:
         """The doubts on which a verdict would teach most."""
         from neil.review import Review
 
-        return Review(self)
+        return Review(self._storage)
 
     @cached_property
     def upkeep(self) -> Upkeep:
         """Checking, backing up and forgetting."""
         from neil.upkeep import Upkeep
 
-        return Upkeep(self)
+        return Upkeep(self._storage, self.learn)

@@ -10,19 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from neil.ontology.queries import DEFAULT_LIMITS, Limits, QueryResult
+from neil.storage import Storage, StrPath
 
 if TYPE_CHECKING:
     from neil.graph.rdf.restore import Imported
     from neil.graph.sparql.engine import Engine
-    from neil.knowledge_base import KnowledgeBase, StrPath
 
 ONTOLOGY_FILE = files("neil.ontology") / "ontology.ttl"
 SHAPES_FILE = files("neil.ontology") / "shapes.ttl"
 
 
 class Rdf:
-    def __init__(self, kb: KnowledgeBase) -> None:
-        self._kb = kb
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
 
     def sparql(
         self, query: str, formats: str | Sequence[str] = ("json", "turtle"), *, limits: Limits = DEFAULT_LIMITS
@@ -37,25 +37,25 @@ class Rdf:
         """Add what a dump or a hand-written file of Turtle, N-Triples or JSON-LD says: all of it, or nothing."""
         from neil.graph.rdf.restore import import_file
 
-        return import_file(Path(path), self._kb.folder)
+        return import_file(Path(path), self._storage.folder)
 
     @property
     def base_iri(self) -> str:
         """What the IRI of every concept, fact, photo and instance starts with."""
-        return self._kb.graph.iris.base
+        return self._storage.graph.iris.base
 
     @base_iri.setter
     def base_iri(self, iri: str) -> None:
         from neil.graph.rdf.base import checked_base
 
         iri = checked_base(iri)
-        self._kb.create().db.set_setting("base_iri", iri)
+        self._storage.create().db.set_setting("base_iri", iri)
 
     @cached_property
     def _engine(self) -> Engine:
         from neil.graph.sparql.engine import Engine
 
-        return Engine(self._kb.graph)
+        return Engine(self._storage.graph)
 
 
 def is_plain_json(path: Path) -> bool:

@@ -1,14 +1,14 @@
 """The doubts on which a verdict would teach most."""
 
 from neil.graph.store.tables.doubts import Doubts
-from neil.knowledge_base import KnowledgeBase
 from neil.ontology import Concept, Instance, InvalidInputError, Kind, NotFoundError, Provenance, Source, Verdict
 from neil.ontology.doubts import Doubt, parse_doubt_id
+from neil.storage import Storage
 
 
 class Review:
-    def __init__(self, kb: KnowledgeBase) -> None:
-        self._kb = kb
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
 
     def doubts(
         self, concept: str | Concept | None = None, kind: Kind | str | None = None, limit: int = 20
@@ -16,18 +16,18 @@ class Review:
         """What nobody has judged, the most informative first: of one concept, of one kind, or of all."""
         if limit < 0:
             raise InvalidInputError("The number of doubts cannot be negative.")
-        graph = self._kb.graph
+        graph = self._storage.graph
         with graph.db.snapshot():
             if isinstance(concept, str):
                 concept = graph.concepts.find(concept, *([Kind(kind)] if kind else []))
-            concepts = [concept] if concept else self._kb.concepts(kind)
+            concepts = [concept] if concept else graph.concepts.all(Kind(kind) if kind else None)
             return Doubts(graph.db).first([concept.id for concept in concepts], limit)
 
     def judge(self, doubt: Doubt | str, verdict: Verdict | str, by: str = "") -> Instance:
         """Confirm or reject a doubt, or the doubt of this id. Withdrawing the instance's verdict undoes it."""
         id = doubt if isinstance(doubt, str) else doubt.id
         photo_id, concept_id, box = parse_doubt_id(id)
-        graph = self._kb.graph
+        graph = self._storage.graph
         with graph.db.transaction():
             photo = graph.photos.by_ids([photo_id]).get(photo_id)
             kind = graph.concepts.kind_in_use(concept_id)

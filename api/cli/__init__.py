@@ -2,7 +2,6 @@
 
 import errno
 import io
-import sqlite3
 import sys
 
 import typer
@@ -10,6 +9,7 @@ import typer
 from neil.api.cli import asking, exporting, learning, neo4j, rdf, serving, studies, teaching, upkeep
 from neil.api.cli.options import note
 from neil.ontology import NeilError
+from neil.storage import DatabaseError
 
 app = typer.Typer(
     help="NEIL labels photos, finds facts in them, and uses the facts to label better.",
@@ -27,13 +27,13 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a file name need not be valid text
     try:
         app()
-    except (NeilError, OSError, sqlite3.Error) as error:
+    except (NeilError, OSError, DatabaseError) as error:
         note(f"neil: {_explained(error)}")
         sys.exit(1)
 
 
 def _explained(error: Exception) -> str:
-    if isinstance(error, sqlite3.Error):
+    if isinstance(error, DatabaseError):
         return f"The base cannot be read: {error}. `neil check` says more."
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "The disk is full. The base is intact: make room, and run the same command again."

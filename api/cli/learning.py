@@ -10,13 +10,14 @@ from contextlib import ExitStack, redirect_stdout, suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from neil import KnowledgeBase
 from neil.api.cli.options import DEFAULT_BASE, AsJson, Base, note, print_json, progress_bars
 from neil.api.cli.summaries import learnt_lines, skipped_lines, status_lines
+from neil.learning.options import LearnOptions
 from neil.ontology import Fact, InvalidInputError
 from neil.reports import Learnt
 
@@ -52,7 +53,7 @@ def learn(
     if interval is not None and not forever:
         raise InvalidInputError("--interval has no use without --forever.")
     base = KnowledgeBase(kb)
-    options: dict[str, Any] = {
+    options: LearnOptions = {
         "vocabulary": vocabulary,
         "seeds": seeds,
         "iterations": iterations,

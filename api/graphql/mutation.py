@@ -12,7 +12,7 @@ from neil.api.graphql.nodes import Concept, Fact, Instance
 from neil.api.graphql.vocabulary import Candidate
 from neil.ontology import Kind, Relation, Verdict
 from neil.ontology.candidates import Belief
-from neil.vocabulary.pushing import Phrase, PhraseOutcome, PushedPhrase, push_phrases
+from neil.vocabulary.pushing import Phrase, PhraseOutcome, PushedPhrase
 
 
 @strawberry.input
@@ -74,7 +74,7 @@ class Mutation:
         self, info: Info, phrases: list[PhraseInput], by: str = "", hearsay: bool = False
     ) -> PushReport:
         offered = [phrase.offered(hearsay) for phrase in phrases]
-        results = list(map(PhraseResult.of, push_phrases(info.context.kb, offered, by)))
+        results = list(map(PhraseResult.of, info.context.kb.vocabulary.push(offered, by)))
         count = [result.outcome for result in results].count
         return PushReport(
             added=count(PhraseOutcome.ADDED),

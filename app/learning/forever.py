@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from neil.knowledge_base import KnowledgeBase
 from neil.learning.activity import watching
 from neil.learning.inputs import Inputs, Plan, Sources, known_names, read_terms
 from neil.learning.jobs import Stopped
@@ -19,6 +18,8 @@ from neil.learning.watching import Changes, Troubles, Watcher
 from neil.ontology import BusyError, InvalidInputError
 from neil.ontology.progress import Progress, silent
 from neil.reports import Learnt
+from neil.storage import Storage
+from neil.vocabulary import Vocabulary
 
 INTERVAL = 5.0
 """Seconds between looks."""
@@ -56,18 +57,17 @@ class _Timer:
 class Forever:
     """Holds the learner's lock only while it has work, so that other commands can write in between."""
 
-    def __init__(
-        self, kb: KnowledgeBase, sources: Sources, plan: Plan, feed: str | None, interval: float | None
-    ) -> None:
+    def __init__(self, storage: Storage, sources: Sources, plan: Plan, interval: float | None) -> None:
         self._interval = INTERVAL if interval is None else interval
         if not 0 < self._interval <= LONGEST_WEB_SECONDS:
             raise InvalidInputError(f"The interval must be above 0 seconds and at most a day, not {interval}.")
-        if feed == "-":
+        if sources.feed == "-":
             raise InvalidInputError("Standard input cannot be polled. Name the feed's file or URL.")
-        self._first_words = read_terms(sources.vocabulary, known_names(kb))
-        self._kb, self._plan, self._feed = kb, plan, feed
+        self._first_words = read_terms(sources.vocabulary, known_names(storage))
+        self._storage, self._plan, self._feed = storage, plan, sources.feed
+        self._vocabulary = Vocabulary(storage)
         self._troubles = Troubles()
-        self._watcher, self._feed_file = Watcher(kb, sources, self._troubles), Changes()
+        self._watcher, self._feed_file = Watcher(storage, sources, self._troubles), Changes()
         self._feed_timer, self._neo4j_timer, self._retry_timer, self._web_timer = (_Timer() for _ in range(4))
         self._web_seconds: float = WEB_SECONDS
         self._searched: set[str] = set()
@@ -81,7 +81,7 @@ class Forever:
                 raise Stopped
             progress(stage, done, total)
 
-        with watching(self._kb.create().folder), suppress(Stopped):
+        with watching(self._storage.create().folder), suppress(Stopped):
             self._start()
             wait = min(self._interval, 1)
             while not stop.wait(wait):
@@ -90,7 +90,7 @@ class Forever:
                 wait = max(self._interval, REST * self._looking_seconds)
 
     def _start(self) -> None:
-        with workers_of(self._plan), suppress(BusyError), learning(self._kb.graph, self._plan, silent):
+        with workers_of(self._plan), suppress(BusyError), learning(self._storage.graph, self._plan, silent):
             pass  # wrong models or a wrong cluster are refused now, and not at every cycle
         # The first look only notes the files, since any of them may be half copied.
         self._watcher.look()
@@ -104,7 +104,7 @@ class Forever:
             self._poll_feed(self._feed, progress)
         if self._neo4j_timer.due:
             with self._neo4j_timer.resting(REMOTE_INTERVALS * self._interval), self._troubles.surviving("Neo4j"):
-                pull_from_neo4j(self._kb)
+                pull_from_neo4j(self._storage.graph)
         if self._retry_timer.due:
             # Another learner, or `neil forget`, has its turn first.
             with self._troubles.surviving("learning"), suppress(BusyError):
@@ -114,16 +114,16 @@ class Forever:
         return None
 
     def _learn(self, inputs: Inputs, progress: Progress) -> Learnt | None:
-        revision = self._kb.graph.db.revision
+        revision = self._storage.graph.db.revision
         edited = revision != self._seen_revision
         web = self._plan.web
         if web and not (self._web_timer.due or (edited and self._names() - self._searched)):
             web = None
         learnt = None
         if inputs.terms or inputs.every_file or web or (edited and self._has_work()):
-            if not known_names(self._kb):
+            if not known_names(self._storage):
                 inputs = replace(inputs, terms=self._first_words[0], provenance=self._first_words[1])
-            learnt = learn(self._kb, inputs, replace(self._plan, web=web), progress, only_for_news=True)
+            learnt = learn(self._storage, inputs, replace(self._plan, web=web), progress, only_for_news=True)
         self._watcher.take()
         self._seen_revision = revision
         if learnt and learnt.web:
@@ -133,10 +133,10 @@ class Forever:
         return learnt if learnt and (learnt.iterations or learnt.skipped) else None
 
     def _has_work(self) -> bool:
-        return has_news(self._kb.graph, self._plan.iterations) or self._kb.vocabulary.awaits_look()
+        return has_news(self._storage.graph, self._plan.iterations) or self._vocabulary.awaits_look()
 
     def _names(self) -> set[str]:
-        return {f"{concept.kind} {concept.name}" for concept in self._kb.concepts()}
+        return {f"{concept.kind} {concept.name}" for concept in self._storage.graph.concepts.all()}
 
     def _poll_feed(self, feed: str, progress: Progress) -> None:
         if os.path.isfile(feed) and not self._feed_file.look([Path(feed)]):  # noqa: PTH113 (never raises)
@@ -144,7 +144,7 @@ class Forever:
         rest = REMOTE_INTERVALS * self._interval if "://" in feed else 0
         with self._troubles.surviving("feed"):
             with self._feed_timer.resting(rest):
-                fed = self._kb.vocabulary.feed(feed, progress, if_changed=True)
+                fed = self._vocabulary.feed(feed, progress, if_changed=True)
             self._feed_file.take()
             if not (rest and fed.unchanged):  # the time was not spent in vain
                 self._feed_timer.set(rest)

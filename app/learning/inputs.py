@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -9,11 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from neil.learner.ingest.files import PhotoFile, find_files, no_photos
+from neil.learning.options import LearnOptions, check_names
 from neil.ontology import AmbiguousNameError, Concept, InvalidInputError, Kind, Provenance, Source, Term, name_key
 from neil.seeds import SeedFolder, read_seed_folders, read_vocabulary, starter_vocabulary
+from neil.storage import Storage, StrPath
 
 if TYPE_CHECKING:
-    from neil.knowledge_base import KnowledgeBase, StrPath
     from neil.seeds.web.settings import WebSettings
 
 ITERATIONS = 3
@@ -26,10 +28,17 @@ class Sources:
     photos: list[Path]
     vocabulary: Path | None
     seeds: Path | None
+    feed: str | None
 
     @classmethod
-    def of(cls, photos: Sequence[StrPath], vocabulary: StrPath | None, seeds: StrPath | None) -> Self:
-        return cls(list(map(Path, photos)), Path(vocabulary) if vocabulary else None, Path(seeds) if seeds else None)
+    def of(cls, photos: Sequence[StrPath], options: LearnOptions) -> Self:
+        vocabulary, seeds, feed = options.get("vocabulary"), options.get("seeds"), options.get("feed")
+        return cls(
+            list(map(Path, photos)),
+            Path(vocabulary) if vocabulary else None,
+            Path(seeds) if seeds else None,
+            os.fspath(feed) if feed else None,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,27 +55,21 @@ class Plan:
     """Whether one quick iteration will do for a base that has hardly changed."""
 
     @classmethod
-    def of(
-        cls,
-        iterations: int | None,
-        region_model: str | None,
-        scene_model: str | None,
-        web: bool,
-        contact: str | None,
-        web_photos: int | None,
-        ray: str | None,
-    ) -> Self:
+    def of(cls, options: LearnOptions) -> Self:
+        check_names(options)
+        iterations, contact, web_photos = options.get("iterations"), options.get("contact"), options.get("web_photos")
         if iterations is not None and iterations < 0:
             raise InvalidInputError("The number of iterations cannot be negative.")
         settings = None
-        if web:
+        if options.get("web"):
             from neil.seeds.web.settings import WebSettings
 
             settings = WebSettings.choose(contact, web_photos)
         elif contact or web_photos is not None:
             raise InvalidInputError("A contact and a number of web photos have no use without --web.")
         count = ITERATIONS if iterations is None else iterations
-        return cls(count, region_model, scene_model, settings, ray, as_needed=iterations is None)
+        models = options.get("region_model"), options.get("scene_model")
+        return cls(count, *models, settings, options.get("ray"), as_needed=iterations is None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,14 +91,14 @@ class Inputs:
     """False for just the files that have turned up in watched folders. It is no fault if none of those is a photo."""
 
     @classmethod
-    def read(cls, sources: Sources, kb: KnowledgeBase) -> Self:
-        known = known_names(kb)
+    def read(cls, sources: Sources, storage: Storage) -> Self:
+        known = known_names(storage)
         terms, provenance = read_terms(sources.vocabulary, known)
-        files = find_files(sources.photos, kb.folder)
+        files = find_files(sources.photos, storage.folder)
         if sources.photos and not files:
             raise no_photos(sources.photos, [])
         seeded = [
-            Seeds(seeded_term(seed, [*known, *terms]), seed.folder, find_files([seed.folder], kb.folder))
+            Seeds(seeded_term(seed, [*known, *terms]), seed.folder, find_files([seed.folder], storage.folder))
             for seed in (read_seed_folders(sources.seeds) if sources.seeds else ())
         ]
         return cls(sources.photos, files, terms, provenance, seeded)
@@ -109,9 +112,9 @@ class Inputs:
         return list(files.values())
 
 
-def known_names(kb: KnowledgeBase) -> list[Concept | Term]:
+def known_names(storage: Storage) -> list[Concept | Term]:
     """Also those that concepts had before they were renamed, merged or retired."""
-    return [*kb.concepts(), *kb.graph.concepts.past_names()] if kb.exists else []
+    return [*storage.graph.concepts.all(), *storage.graph.concepts.past_names()] if storage.exists else []
 
 
 def read_terms(vocabulary: Path | None, known: Sequence[Concept | Term]) -> tuple[list[Term], Provenance]:

@@ -1,4 +1,4 @@
-"""The steps of `KnowledgeBase.learn`: take in words and photos, then iterate."""
+"""The steps of `KnowledgeBase.learn`: ingest names and photos, then iterate."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from neil.graph import Graph
+from neil.graph.neo4j import Neo4jMirror
 from neil.graph.store.locks import only_learner
 from neil.graph.store.tables.web import WebRecord
 from neil.learner.compute.ray_workers import connect
@@ -25,25 +26,27 @@ from neil.learning.news import has_news, is_learnt, start_run
 from neil.ontology import Iteration, NeilError, NotFoundError, Provenance, Source
 from neil.ontology.progress import Progress
 from neil.reports import Fetched, Learnt
+from neil.storage import Storage
+from neil.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from neil.knowledge_base import KnowledgeBase
     from neil.seeds.web.settings import WebSettings
 
 log = logging.getLogger("neil")
 
 
-def learn(kb: KnowledgeBase, inputs: Inputs, plan: Plan, progress: Progress, *, only_for_news: bool = False) -> Learnt:
-    with workers_of(plan) as workers, learning(graph := kb.create(), plan, progress) as (models, progress):
+def learn(storage: Storage, inputs: Inputs, plan: Plan, progress: Progress, *, only_for_news: bool = False) -> Learnt:
+    vocabulary = Vocabulary(storage)
+    with workers_of(plan) as workers, learning(graph := storage.create(), plan, progress) as (models, progress):
         ingested = _ingest_inputs(graph, models, inputs, progress, workers)
         encoded = ingested.encoded + _encode_downloads(graph, models, progress)  # those of an interrupted run
-        promoted, fetched, done = kb.vocabulary.promote(progress), None, []
+        promoted, fetched, done = vocabulary.promote(progress), None, []
         if plan.web:
             fetched = _seed_from_web(graph, models, plan.web, progress)
             encoded += _encode_downloads(graph, models, progress)
-            promoted += kb.vocabulary.promote(progress)
+            promoted += vocabulary.promote(progress)
         if not only_for_news or has_news(graph, plan.iterations):
-            done = _iterate(kb, models, plan, progress, workers)
+            done = _iterate(graph, models, plan, progress, workers)
     known = len(ingested.photo_ids) - ingested.encoded
     return Learnt(encoded, known, ingested.skipped, done, ingested.replaced, [c.name for c in promoted], fetched)
 
@@ -61,8 +64,9 @@ def workers_of(plan: Plan) -> AbstractContextManager[Workers]:
     return connect(plan.ray) if plan.ray else nullcontext(THREADS)
 
 
-def pull_from_neo4j(kb: KnowledgeBase) -> None:
-    _warn(kb.neo4j.pull().refused if kb.neo4j.configured else [])
+def pull_from_neo4j(graph: Graph) -> None:
+    mirror = Neo4jMirror(graph)
+    _warn(mirror.pull().refused if mirror.configured else [])
 
 
 def _ingest_inputs(graph: Graph, models: Models, inputs: Inputs, progress: Progress, workers: Workers) -> Ingested:
@@ -102,8 +106,7 @@ def _encode_downloads(graph: Graph, models: Models, progress: Progress) -> int:
     return ingest(graph, models, files, progress).encoded if files else 0
 
 
-def _iterate(kb: KnowledgeBase, models: Models, plan: Plan, progress: Progress, workers: Workers) -> list[Iteration]:
-    graph = kb.graph
+def _iterate(graph: Graph, models: Models, plan: Plan, progress: Progress, workers: Workers) -> list[Iteration]:
     if not graph.photos.slots():
         raise NotFoundError("There are no photos to learn from, and the web has given none.")
     make_web_priors(graph, models, progress)
@@ -111,19 +114,20 @@ def _iterate(kb: KnowledgeBase, models: Models, plan: Plan, progress: Progress, 
     count, step = plan.iterations, loop.iterate if plan.iterations else loop.label
     if plan.as_needed and is_learnt(graph, plan.iterations):
         with _surviving_neo4j():
-            pull_from_neo4j(kb)
+            pull_from_neo4j(graph)
         if loop.is_settled():
             count, step = 1, partial(loop.label, mining=True)
-    return [_with_neo4j(kb, step) for _ in range(start_run(graph, count))]
+    return [_with_neo4j(graph, step) for _ in range(start_run(graph, count))]
 
 
-def _with_neo4j(kb: KnowledgeBase, step: Callable[[], Iteration]) -> Iteration:
+def _with_neo4j(graph: Graph, step: Callable[[], Iteration]) -> Iteration:
     """Edits made in Neo4j come in before an iteration, and its results go out after it."""
     with _surviving_neo4j():
-        pull_from_neo4j(kb)
+        pull_from_neo4j(graph)
     iteration = step()
     with _surviving_neo4j():
-        _warn(kb.neo4j.sync().pulled.refused if kb.neo4j.configured else [])
+        mirror = Neo4jMirror(graph)
+        _warn(mirror.sync().pulled.refused if mirror.configured else [])
     return iteration
 
 

@@ -10,11 +10,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from neil.knowledge_base import KnowledgeBase
 from neil.learner.ingest.files import PhotoFile, find_files
 from neil.learning.inputs import Inputs, Seeds, Sources, known_names, read_terms, seeded_term
 from neil.ontology import NeilError, Provenance, Source, Term
 from neil.seeds import SeedFolder, read_seed_folders
+from neil.storage import Storage
 
 log = logging.getLogger("neil")
 
@@ -72,8 +72,8 @@ class Changes:
 
 
 class Watcher:
-    def __init__(self, kb: KnowledgeBase, sources: Sources, troubles: Troubles) -> None:
-        self._kb, self._sources, self._troubles = kb, sources, troubles
+    def __init__(self, storage: Storage, sources: Sources, troubles: Troubles) -> None:
+        self._storage, self._sources, self._troubles = storage, sources, troubles
         self._changes = Changes()
 
     def look(self) -> Inputs:
@@ -84,7 +84,7 @@ class Watcher:
         if not ready:
             return Inputs([], [], [], Provenance(Source.STARTER), [], whole=False)
 
-        known, seeds = known_names(self._kb), []
+        known, seeds = known_names(self._storage), []
         terms, provenance = list[Term](), Provenance(Source.STARTER)
         if vocabulary is None or vocabulary in ready:
             with self._troubles.surviving(vocabulary):
@@ -103,12 +103,12 @@ class Watcher:
         files = []
         for place in self._sources.photos:
             with self._troubles.surviving(place):
-                files += find_files([place], self._kb.folder)
+                files += find_files([place], self._storage.folder)
         return files
 
     def _seed_files(self) -> dict[SeedFolder, list[PhotoFile]]:
         if self._sources.seeds:
             with self._troubles.surviving(self._sources.seeds):
                 folders = read_seed_folders(self._sources.seeds, filling=True)
-                return {seed: find_files([seed.folder], self._kb.folder) for seed in folders}
+                return {seed: find_files([seed.folder], self._storage.folder) for seed in folders}
         return {}

@@ -9,7 +9,6 @@ from pathlib import Path
 from neil.graph.exports.files import replacing
 from neil.graph.store.tables.imaginary_priors import ImaginaryPriors
 from neil.graph.store.tables.prior_shares import PriorShare, PriorShares
-from neil.knowledge_base import KnowledgeBase, StrPath
 from neil.ontology import InvalidInputError, Kind, NotFoundError, Provenance, Source
 from neil.ontology.concepts import tidy_name
 from neil.ontology.progress import Progress, silent
@@ -27,6 +26,7 @@ from neil.ontology.studies import (
     Trial,
 )
 from neil.ontology.tables import Table
+from neil.storage import Storage, StrPath
 from neil.studies import exports, importing
 from neil.studies.context import Lab, check_count, optional_name
 from neil.studies.estimates import Comparison, Estimate, compare_cohorts
@@ -48,12 +48,12 @@ FEWEST_MODEL_TRIALS = 20
 class ImaginationStudies:
     """Each method takes a study by its name."""
 
-    def __init__(self, kb: KnowledgeBase) -> None:
-        self._kb = kb
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
 
     @cached_property
     def _lab(self) -> Lab:
-        return Lab(self._kb.graph)
+        return Lab(self._storage.graph)
 
     # Studies
 
@@ -297,7 +297,7 @@ class ImaginationStudies:
     ) -> ImaginaryPrior:
         """Attach an exported prior to a known concept, or else to the one that it names, which is added if new."""
         term, imagined = read_prior(Path(path), content)
-        graph = self._kb.create()
+        graph = self._storage.create()
         with graph.db.transaction():
             if concept is None and not graph.concepts.named(term.name, Kind.OBJECT):
                 [added] = graph.concepts.add([term], Provenance(Source.IMAGINATION, imagined.origin.study))

@@ -7,18 +7,19 @@ from contextlib import contextmanager
 from neil.graph.editing.concept_edits import ConceptEdits
 from neil.graph.store.paging import Listing
 from neil.graph.store.tables.candidates import Candidates
-from neil.knowledge_base import KnowledgeBase, StrPath
 from neil.ontology import Concept, Kind, Provenance, Source, name_key
 from neil.ontology.candidates import Candidate, Fed, Hint
 from neil.ontology.progress import Progress, silent
+from neil.storage import Storage, StrPath
 from neil.vocabulary.hints import hints_of
+from neil.vocabulary.pushing import Phrase, PushedPhrase, push_phrases
 
 
 class Vocabulary:
     """`kind` is needed only where concepts of several kinds share a name. `by` names the author of an edit."""
 
-    def __init__(self, kb: KnowledgeBase) -> None:
-        self._kb = kb
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
 
     # Hearsay
 
@@ -29,19 +30,23 @@ class Vocabulary:
         """
         from neil.vocabulary.feeding import feed
 
-        return feed(self._kb, os.fspath(source), progress, if_changed)
+        return feed(self._storage, os.fspath(source), progress, if_changed)
+
+    def push(self, phrases: Sequence[Phrase], by: str = "") -> list[PushedPhrase]:
+        """Offer a batch of phrases in one commit. Gives the outcome of each, in order."""
+        return push_phrases(self._storage, phrases, by)
 
     def candidates(self, kind: Kind | str | None = None) -> list[Candidate]:
         """The best supported first."""
-        return Candidates(self._kb.graph.db).all(Kind(kind) if kind else None)
+        return Candidates(self._storage.graph.db).all(Kind(kind) if kind else None)
 
     def listing(self, kind: Kind | None = None, containing: str = "") -> Listing[Candidate]:
         """The candidates, a page at a time."""
-        return Candidates(self._kb.graph.db).listing(kind, containing)
+        return Candidates(self._storage.graph.db).listing(kind, containing)
 
     def hints(self, name: str | None = None) -> list[Hint]:
         """What NELL says that an object, or every object, is a kind of."""
-        graph = self._kb.graph
+        graph = self._storage.graph
         with graph.db.snapshot():
             if name is None:
                 return hints_of(graph, graph.concepts.all())
@@ -49,7 +54,7 @@ class Vocabulary:
 
     def awaits_look(self) -> bool:
         """Whether `promote` has work: there are new candidates, or enough new photos for the old ones."""
-        return Candidates(self._kb.graph.db).any_due()
+        return Candidates(self._storage.graph.db).any_due()
 
     def promote(self, progress: Progress = silent) -> list[Concept]:
         """Make concepts of the candidates that stored photos support. The caller holds the learner's lock."""
@@ -58,8 +63,8 @@ class Vocabulary:
         from neil.learner.candidates import promote
         from neil.vocabulary.feeding import match_known_names
 
-        match_known_names(self._kb.graph)
-        return promote(self._kb.graph, progress)
+        match_known_names(self._storage.graph)
+        return promote(self._storage.graph, progress)
 
     # Edits. Each gives the concept as it is afterwards.
 
@@ -83,7 +88,7 @@ class Vocabulary:
         """`into` gains the other's names, labels, verdicts, seeds and studies."""
         with self._editing() as edits:
             concept = self._find(name, kind)
-            kept = self._find(into, concept.kind if self._kb.graph.concepts.named(into, concept.kind) else None)
+            kept = self._find(into, concept.kind if self._storage.graph.concepts.named(into, concept.kind) else None)
             edits.merge(concept, kept, Provenance(Source.PERSON, by))
             return self._fresh(kept)
 
@@ -100,7 +105,7 @@ class Vocabulary:
 
     def retired(self, kind: Kind | str | None = None, *, merged: bool = True) -> list[Concept]:
         """With `merged`, those that were merged into others too."""
-        concepts = self._kb.graph.concepts
+        concepts = self._storage.graph.concepts
         of_kind = [concept for concept in concepts.retired() if not kind or concept.kind is Kind(kind)]
         return [
             concept for concept in of_kind if merged or not concepts.successor(name_key(concept.name), concept.kind)
@@ -109,14 +114,14 @@ class Vocabulary:
     @contextmanager
     def _editing(self) -> Iterator[ConceptEdits]:
         """Names are looked up inside the transaction, where no other edit can change their meaning."""
-        with self._kb.graph.db.transaction():
-            yield ConceptEdits(self._kb.graph)
+        with self._storage.graph.db.transaction():
+            yield ConceptEdits(self._storage.graph)
 
     def _find(self, name: str, kind: Kind | str | None, *, retired: bool = False) -> Concept:
-        return self._kb.graph.concepts.find(name, *([Kind(kind)] if kind else []), retired=retired)
+        return self._storage.graph.concepts.find(name, *([Kind(kind)] if kind else []), retired=retired)
 
     def _fresh(self, concept: Concept) -> Concept:
-        return self._kb.graph.concepts.by_ids([concept.id])[concept.id]
+        return self._storage.graph.concepts.by_ids([concept.id])[concept.id]
 
 
 def _several(names: Sequence[str]) -> Sequence[str]:

@@ -5,23 +5,23 @@ from contextlib import contextmanager
 
 from neil.graph import Graph
 from neil.graph.store.tables.candidates import Candidates
-from neil.knowledge_base import KnowledgeBase
 from neil.ontology import Provenance, Source, name_key
 from neil.ontology.candidates import Fed, Offer
 from neil.ontology.progress import Progress
 from neil.seeds.nell.dumps import Reader
 from neil.seeds.nell.phrases import normal_form
 from neil.seeds.nell.sources import identity, open_feed
+from neil.storage import Storage
 
 
-def feed(kb: KnowledgeBase, source: str, progress: Progress, if_changed: bool) -> Fed:
+def feed(storage: Storage, source: str, progress: Progress, if_changed: bool) -> Fed:
     setting = f"feed {identity(source)}"
-    last = kb.graph.db.setting(setting, {}) if kb.exists else {}
+    last = storage.graph.db.setting(setting, {}) if storage.exists else {}
     with open_feed(source, last if if_changed else {}) as opened:
         if opened is None:
             return Fed(unchanged=True)
         reader = Reader(opened.lines(progress), opened.name)
-        graph = kb.create()
+        graph = storage.create()
         candidates = Candidates(graph.db)
         newest = candidates.newest_id()
         with receiving(graph, reader.offers(), opened.name):

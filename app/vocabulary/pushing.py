@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from enum import StrEnum
 
+from neil.graph import Graph
 from neil.graph.store.tables.candidates import Candidates
-from neil.knowledge_base import KnowledgeBase
-from neil.ontology import Concept, InvalidInputError, Kind, Term, name_key
+from neil.ontology import Concept, InvalidInputError, Kind, Provenance, Source, Term, name_key
 from neil.ontology.candidates import Belief, Candidate, Offer
 from neil.ontology.concepts import MAX_SYNONYMS, tidy_name
+from neil.storage import Storage
 
 MAX_PHRASES = 5000
 
@@ -41,31 +42,32 @@ class PushedPhrase:
     candidate: Candidate | None = None
 
 
-def push_phrases(kb: KnowledgeBase, phrases: Sequence[Phrase], by: str = "") -> list[PushedPhrase]:
-    """What became of each phrase, in order. The whole batch is one commit."""
+def push_phrases(storage: Storage, phrases: Sequence[Phrase], by: str) -> list[PushedPhrase]:
     if len(phrases) > MAX_PHRASES:
         raise InvalidInputError(f"A batch holds at most {MAX_PHRASES:,} phrases, not {len(phrases):,}.")
-    with kb.create().db.transaction():
-        named = {place: _push(kb, phrase, by) for place, phrase in enumerate(phrases) if phrase.belief is None}
-        heard = iter(_hear(kb, [phrase for phrase in phrases if phrase.belief], by))
+    graph = storage.create()
+    with graph.db.transaction():
+        named = {place: _push(graph, phrase, by) for place, phrase in enumerate(phrases) if phrase.belief is None}
+        heard = iter(_hear(graph, [phrase for phrase in phrases if phrase.belief], by))
         return [named.get(place) or next(heard) for place in range(len(phrases))]
 
 
-def _push(kb: KnowledgeBase, phrase: Phrase, by: str) -> PushedPhrase:
+def _push(graph: Graph, phrase: Phrase, by: str) -> PushedPhrase:
     try:
-        return _add(kb, phrase, _checked(phrase), by)
+        return _add(graph, phrase, _checked(phrase), by)
     except InvalidInputError as refusal:
         return PushedPhrase(phrase, PhraseOutcome.REFUSED, reason=str(refusal))
 
 
-def _add(kb: KnowledgeBase, phrase: Phrase, term: Term, by: str) -> PushedPhrase:
+def _add(graph: Graph, phrase: Phrase, term: Term, by: str) -> PushedPhrase:
     """Adding a retired concept is refused, by whichever of its names."""
-    named, kinds = kb.graph.concepts.named, [phrase.kind] if phrase.kind else []
+    named, kinds = graph.concepts.named, [phrase.kind] if phrase.kind else []
     known = named(term.name, *kinds) or named(term.name, *kinds, retired=True)
+    provenance = Provenance(Source.PERSON, by)
     if not known:
-        return PushedPhrase(phrase, PhraseOutcome.ADDED, kb.add_concepts([term], by)[0])
+        return PushedPhrase(phrase, PhraseOutcome.ADDED, graph.concepts.add([term], provenance)[0])
     meant = next((concept for concept in known if concept.kind is term.kind), known[0])
-    [concept] = kb.add_concepts([Term(meant.name, meant.kind, term.synonyms)], by)
+    [concept] = graph.concepts.add([Term(meant.name, meant.kind, term.synonyms)], provenance)
     is_synonym = name_key(concept.name) != name_key(term.name)
     reason = f'"{term.name}" is a synonym of "{concept.name}".' if is_synonym else None
     return PushedPhrase(phrase, PhraseOutcome.KNOWN, concept, reason)
@@ -80,15 +82,15 @@ def _checked(phrase: Phrase) -> Term:
     return term
 
 
-def _hear(kb: KnowledgeBase, phrases: Sequence[Phrase], by: str) -> list[PushedPhrase]:
+def _hear(graph: Graph, phrases: Sequence[Phrase], by: str) -> list[PushedPhrase]:
     if not phrases:
         return []
     from neil.vocabulary.feeding import receiving  # loads a dictionary
 
     offers = list(map(_offer, phrases))
-    with receiving(kb.graph, (offer for offer in offers if not isinstance(offer, str)), by):
-        retired = {concept.id for concept in kb.graph.concepts.retired()}
-        return [_outcome(kb, phrase, offer, retired) for phrase, offer in zip(phrases, offers, strict=True)]
+    with receiving(graph, (offer for offer in offers if not isinstance(offer, str)), by):
+        retired = {concept.id for concept in graph.concepts.retired()}
+        return [_outcome(graph, phrase, offer, retired) for phrase, offer in zip(phrases, offers, strict=True)]
 
 
 def _offer(phrase: Phrase) -> Offer | str:
@@ -116,15 +118,15 @@ def _offer(phrase: Phrase) -> Offer | str:
     return choice[0], phrase.kind or choice[1], category, entity, iteration, probability
 
 
-def _outcome(kb: KnowledgeBase, phrase: Phrase, offer: Offer | str, retired: set[int]) -> PushedPhrase:
+def _outcome(graph: Graph, phrase: Phrase, offer: Offer | str, retired: set[int]) -> PushedPhrase:
     if isinstance(offer, str):
         return PushedPhrase(phrase, PhraseOutcome.REFUSED, reason=offer)
-    candidates, (name, kind, *_) = Candidates(kb.graph.db), offer
+    candidates, (name, kind, *_) = Candidates(graph.db), offer
     id = candidates.concept_id(name, kind)
     if id is None:
         candidate = candidates.get(name, kind)
         return PushedPhrase(phrase, PhraseOutcome.CANDIDATE, reason=candidate.reason, candidate=candidate)
-    concept = kb.graph.concepts.by_ids([id])[id]
+    concept = graph.concepts.by_ids([id])[id]
     if id in retired:
         return PushedPhrase(phrase, PhraseOutcome.REFUSED, reason=f'The {concept.kind} "{concept.name}" is retired.')
     return PushedPhrase(phrase, PhraseOutcome.KNOWN, concept)

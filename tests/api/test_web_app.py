@@ -11,7 +11,7 @@ from neil.api.server import create_app
 from neil.learning.jobs import Jobs
 from neil.ontology import Iteration, Status, Term, Verdict
 from neil.ontology.candidates import Belief
-from neil.vocabulary.pushing import Phrase, push_phrases
+from neil.vocabulary.pushing import Phrase
 from tests.support.graphql_client import SteppedWork
 from tests.support.small_study import add_study, answer_as_model, take_part
 
@@ -172,7 +172,7 @@ def test_sparql_examples_errors_and_a_download(visit, kb):
 
 
 def test_the_vocabulary_is_edited(visit, kb):
-    push_phrases(kb, [Phrase("tractor", belief=Belief("vehicle")), Phrase("van", belief=Belief("vehicle"))])
+    kb.vocabulary.push([Phrase("tractor", belief=Belief("vehicle")), Phrase("van", belief=Belief("vehicle"))])
     page = visit(kb, "/vocabulary")
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_label("Names, one a line").fill("helmet\n\nAutomobile\n???")

@@ -7,7 +7,7 @@ import pytest
 from neil import KnowledgeBase
 from neil.learning.news import has_news
 from neil.ontology import InvalidInputError, Kind, NeilError, Provenance, Source, Term, UnknownNameError, Verdict
-from neil.vocabulary.pushing import Phrase, push_phrases
+from neil.vocabulary.pushing import Phrase
 from tests.support.graphql_client import Api
 from tests.support.small_base import CAR, WHEEL
 
@@ -131,7 +131,7 @@ def test_a_retired_concept_leaves_every_view_and_returns_with_its_verdicts(kb, t
         assert "wheel" not in (tmp_path / format).read_text()
 
     offer_again(kb, tmp_path, "wheel")
-    assert push_phrases(kb, [Phrase("wheel")])[0].outcome == "refused"
+    assert kb.vocabulary.push([Phrase("wheel")])[0].outcome == "refused"
     with pytest.raises(InvalidInputError, match="retired"):
         kb.add_concepts([Term("wheel")])
     with pytest.raises(UnknownNameError):
@@ -169,7 +169,7 @@ def test_a_phrase_follows_its_name_through_edits(kb, tmp_path):
 def test_a_retired_concept_stays_away_under_each_of_its_names(kb, tmp_path):
     kb.vocabulary.rename("car", "motorcar")
     car, _ = map(kb.vocabulary.retire, ("motorcar", "street"))
-    pushed = push_phrases(kb, [Phrase("car"), Phrase("automobile"), Phrase("street")])
+    pushed = kb.vocabulary.push([Phrase("car"), Phrase("automobile"), Phrase("street")])
     assert all(phrase.outcome == "refused" and "retired" in phrase.reason for phrase in pushed)
     (tmp_path / "phrases").write_text("cars\nautomobiles\nstreets")
     assert kb.vocabulary.feed(tmp_path / "phrases").new_candidates == 0
