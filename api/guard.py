@@ -25,7 +25,7 @@ MAX_UPLOAD_BYTES = 64 * 2**20
 MAKE_A_TOKEN = "export NEIL_TOKEN=$(openssl rand -hex 24)"
 
 BROWSER_RULES = {
-    # Over plain HTTP a browser does not say which site an <img> is for, so it has to do the refusing itself.
+    # Over plain HTTP a browser sends no Sec-Fetch-Site, so this header has it refuse cross-site loads itself.
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Content-Security-Policy": (

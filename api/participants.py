@@ -19,7 +19,7 @@ from pydantic import BaseModel, Field, ValidationError
 from neil import KnowledgeBase
 from neil.ontology import NeilError, NotFoundError
 from neil.ontology.studies import PARTICIPANT_PREFIX
-from neil.studies.sessions import ClosedError, Sitting
+from neil.studies.sessions import ClosedError, Session
 
 MAX_ANSWER_BYTES = 1024
 REQUESTS_A_SECOND, REQUESTS_AT_ONCE = 30, 600
@@ -59,13 +59,13 @@ def router(kb: KnowledgeBase) -> APIRouter:
     # Participants have threads of their own, so that no number of them can keep the owner waiting.
     workers = ThreadPoolExecutor(WORKERS, thread_name_prefix="participant")
 
-    async def with_sitting(link: str, act: Callable[[Sitting], T]) -> T:
+    async def with_session(link: str, act: Callable[[Session], T]) -> T:
         allowance.check(link)
         try:
-            sitting = await asyncio.wrap_future(workers.submit(kb.imagine.sitting, link))
+            session = await asyncio.wrap_future(workers.submit(kb.imagine.session, link))
             allowance.check(link)
-            allowance.spend(link)  # only now, so that made-up links take no memory
-            return await asyncio.wrap_future(workers.submit(act, sitting))
+            allowance.spend(link)  # after the link is checked, so that made-up links take no memory
+            return await asyncio.wrap_future(workers.submit(act, session))
         except (NotFoundError, ClosedError) as error:
             raise HTTPException(404 if isinstance(error, NotFoundError) else 403, str(error)) from None
         except NeilError as error:  # its message is for the owner, and may name a path
@@ -86,33 +86,33 @@ def router(kb: KnowledgeBase) -> APIRouter:
         """The same for every link. Its script asks for the state, and shows a refusal in words."""
         status = 200
         try:
-            await with_sitting(link, lambda sitting: None)
+            await with_session(link, lambda session: None)
         except HTTPException as refusal:
             status = refusal.status_code
         return HTMLResponse(assets.joinpath("index.html").read_bytes(), status, _PRIVATE)
 
     @routes.get("/{link}/state")
     async def state(link: str) -> Response:
-        return JSONResponse(asdict(await with_sitting(link, Sitting.state)), headers=_PRIVATE)
+        return JSONResponse(asdict(await with_session(link, Session.state)), headers=_PRIVATE)
 
     @routes.post("/{link}/consent")
     async def consent(link: str) -> Response:
-        return JSONResponse(asdict(await with_sitting(link, Sitting.consent)))
+        return JSONResponse(asdict(await with_session(link, Session.consent)))
 
     @routes.get("/{link}/stimuli/{stimulus}.jpg")
     async def picture(link: str, stimulus: str) -> Response:
-        jpeg = await with_sitting(link, lambda sitting: sitting.stimulus(stimulus))
+        jpeg = await with_session(link, lambda session: session.stimulus(stimulus))
         return Response(jpeg, media_type="image/jpeg", headers=_PRIVATE)
 
     @routes.post("/{link}/answers")
     async def answer(link: str, request: Request) -> dict[str, bool]:
         given = await _read_answer(request)
-        await with_sitting(link, lambda sitting: sitting.answer(given.stimulus, given.yes, given.milliseconds))
+        await with_session(link, lambda session: session.answer(given.stimulus, given.yes, given.milliseconds))
         return {"saved": True}
 
     @routes.post("/{link}/withdrawal")
     async def withdrawal(link: str) -> dict[str, bool]:
-        await with_sitting(link, Sitting.withdraw)
+        await with_session(link, Session.withdraw)
         return {"withdrawn": True}
 
     return routes

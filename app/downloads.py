@@ -77,7 +77,7 @@ def _export_dataset(graph: Graph, format: str, folder: Path, instances: bool) ->
     folder.mkdir()
     try:
         export(graph, format, folder, instances=instances)
-    except NotFoundError:  # whose message says where the photos were
+    except NotFoundError:  # its message holds local paths
         raise NotFoundError("No photo's file can be read. `neil learn PHOTOS` tells NEIL where they are.") from None
 
 

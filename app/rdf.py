@@ -34,7 +34,7 @@ class Rdf:
         return self._engine.query(query, [formats] if isinstance(formats, str) else formats, limits)
 
     def import_file(self, path: StrPath) -> Imported:
-        """Add what a dump or a hand-written file of Turtle, N-Triples or JSON-LD says: all of it, or nothing."""
+        """Import a dump or a hand-written file of Turtle, N-Triples or JSON-LD. All or nothing."""
         from neil.graph.rdf.restore import import_file
 
         return import_file(Path(path), self._storage.folder)

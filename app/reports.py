@@ -1,4 +1,4 @@
-"""What `KnowledgeBase` says about its state and its work."""
+"""The results of `KnowledgeBase`'s methods."""
 
 from dataclasses import dataclass, field
 

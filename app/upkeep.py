@@ -25,7 +25,7 @@ log = logging.getLogger("neil")
 @dataclass(frozen=True, slots=True)
 class Checkup:
     problems: list[str]
-    """Damage, each with its cure. Empty for a sound base."""
+    """Damage, each with its remedy. Empty for a sound base."""
     photos: int
     photos_away: int
     """Photos whose files are not where they were read. They keep their labels."""
@@ -83,7 +83,7 @@ class Upkeep:
                 sweep(graph, models.vectors(graph) if models else None)
         iterations = graph.iterations.all()
         if forgetting.photos or (iterations and iterations[-1].photos != len(graph.photos.slots())):
-            self._catch_up(has_learnt, progress)
+            self._relearn(has_learnt, progress)
         return forgetting
 
     def unforget(self, *places: StrPath) -> int:
@@ -123,7 +123,7 @@ class Upkeep:
     def _is_on_record(self, path: Path) -> bool:
         return path.is_file() and self._storage.graph.photos.id_at(path, path.stat()) is not None
 
-    def _catch_up(self, has_learnt: bool, progress: Progress) -> None:
+    def _relearn(self, has_learnt: bool, progress: Progress) -> None:
         """The remaining labels, the facts and the seed priors were computed with the forgotten photos."""
         from neil.graph.neo4j import Neo4jMirror
 
@@ -142,15 +142,15 @@ class Upkeep:
 def _check(graph: Graph, progress: Progress) -> Checkup:
     from neil.learner.store.problems import find_problems
 
-    problems, photos, away, shelved = find_problems(graph, progress), 0, 0, 0
+    problems, photos, away, set_aside = find_problems(graph, progress), 0, 0, 0
     with suppress(NeilError), graph.db.snapshot():  # a damaged record is among the problems
-        photos, shelved = graph.photos.count(), Replacements(graph).count_set_aside()
+        photos, set_aside = graph.photos.count(), Replacements(graph).count_set_aside()
         away = sum(
             not any(map(os.path.exists, graph.photos.paths(photo.id)))
             for photo in graph.photos.all()
             if photo.path and not os.path.exists(photo.path)  # noqa: PTH110 (never raises)
         )
-    return Checkup(problems, photos, away, shelved)
+    return Checkup(problems, photos, away, set_aside)
 
 
 def _digest(path: Path) -> str:

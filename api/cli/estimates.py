@@ -115,7 +115,7 @@ def priors(
     if wanted:
         shares = (
             f"{share:.0%} {f'prior {id}' if id else source}"
-            for source, id, share in base.imagine.influences([wanted])[wanted]
+            for source, id, share in base.imagine.prior_shares([wanted])[wanted]
         )
         print("Its detector:", ", ".join(shares))
 
@@ -153,12 +153,12 @@ def _report(base: KnowledgeBase, prior: ImaginaryPrior, as_json: bool) -> None:
 
 
 def _record(base: KnowledgeBase, prior: ImaginaryPrior) -> dict[str, object]:
-    origin, influences = prior.origin, base.imagine.influences([prior.concept_id])[prior.concept_id]
+    origin, shares = prior.origin, base.imagine.prior_shares([prior.concept_id])[prior.concept_id]
     return {
         "id": prior.id,
         "concept": base.browse.concepts_by_id([prior.concept_id])[prior.concept_id].name,
         **{"space": prior.space, "version": prior.version, "angle": prior.angle},
-        "share": sum(one.share for one in influences if one.imaginary_id == prior.id),
+        "share": sum(one.share for one in shares if one.imaginary_id == prior.id),
         **asdict(origin),
         **{"trials": origin.trials, "label": origin.observer.label, "summary": origin.summary},
     }

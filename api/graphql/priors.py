@@ -73,9 +73,9 @@ class Prior:
 
     @strawberry.field(description="Its part in the concept's detector, from 0 to 1. A source has one for both spaces.")
     async def share(self, info: Info) -> float:
-        influences = await info.context.load(info.context.kb.imagine.influences, self.record.concept_id)
+        shares = await info.context.load(info.context.kb.imagine.prior_shares, self.record.concept_id)
         id = self.record.id if isinstance(self.record, studies.ImaginaryPrior) else None
-        return sum(one.share for one in influences if (one.source, one.imaginary_id) == (self.provenance.source, id))
+        return sum(one.share for one in shares if (one.source, one.imaginary_id) == (self.provenance.source, id))
 
     @classmethod
     def of(cls, prior: ontology.Prior | studies.ImaginaryPrior) -> Self:

@@ -17,8 +17,8 @@ from neil.ontology.progress import Progress
 from neil.reports import Activity
 
 SECONDS_BETWEEN_REPORTS = 0.25
-_PATIENCE = 2
-"""Seconds. A reader holds a lock for an instant, to see whether it is free."""
+_LOCK_WAIT_SECONDS = 2
+"""A reader holds a lock for an instant, to see whether it is free."""
 _WORKING, _WATCHING = "working", "watching"
 
 
@@ -54,7 +54,7 @@ def watching(base: Path) -> Iterator[None]:
 @contextmanager
 def _announcing(base: Path, role: str, activity: Activity, refusal: str) -> Iterator[None]:
     try:
-        lock = FileLock(base / f"{role}.lock").acquire(_PATIENCE)
+        lock = FileLock(base / f"{role}.lock").acquire(_LOCK_WAIT_SECONDS)
     except Timeout:
         raise BusyError(refusal) from None
     with lock:

@@ -23,7 +23,7 @@ ITERATIONS = 3
 
 @dataclass(frozen=True, slots=True)
 class Sources:
-    """Where a learner finds photos and words."""
+    """Where a learner finds photos and names."""
 
     photos: list[Path]
     vocabulary: Path | None
@@ -88,7 +88,7 @@ class Inputs:
     """Of the terms."""
     seeds: list[Seeds]
     whole: bool = True
-    """False for just the files that have turned up in watched folders. It is no fault if none of those is a photo."""
+    """False if these are only the new files of watched folders. Then it is no error if none is a photo."""
 
     @classmethod
     def read(cls, sources: Sources, storage: Storage) -> Self:

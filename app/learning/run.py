@@ -77,7 +77,7 @@ def _ingest_inputs(graph: Graph, models: Models, inputs: Inputs, progress: Progr
             raise no_photos(places, [file for file in ingested.skipped if file.path in paths])
         return ids
 
-    # The user's words come first, so that an interrupted run keeps them. The starter waits for a run that works.
+    # The user's names are stored first, so that an interrupted run keeps them. The starter is stored only on success.
     if inputs.provenance.source is not Source.STARTER:
         graph.concepts.add(inputs.terms, inputs.provenance)
     ingested = ingest(graph, models, inputs.every_file, progress, workers)
@@ -113,7 +113,7 @@ def _iterate(graph: Graph, models: Models, plan: Plan, progress: Progress, worke
     loop = Loop(graph, models, progress, workers)
     count, step = plan.iterations, loop.iterate if plan.iterations else loop.label
     if plan.as_needed and is_learnt(graph, plan.iterations):
-        with _surviving_neo4j():
+        with _tolerating_neo4j_errors():
             pull_from_neo4j(graph)
         if loop.is_settled():
             count, step = 1, partial(loop.label, mining=True)
@@ -122,17 +122,17 @@ def _iterate(graph: Graph, models: Models, plan: Plan, progress: Progress, worke
 
 def _with_neo4j(graph: Graph, step: Callable[[], Iteration]) -> Iteration:
     """Edits made in Neo4j come in before an iteration, and its results go out after it."""
-    with _surviving_neo4j():
+    with _tolerating_neo4j_errors():
         pull_from_neo4j(graph)
     iteration = step()
-    with _surviving_neo4j():
+    with _tolerating_neo4j_errors():
         mirror = Neo4jMirror(graph)
         _warn(mirror.sync().pulled.refused if mirror.configured else [])
     return iteration
 
 
 @contextmanager
-def _surviving_neo4j() -> Iterator[None]:
+def _tolerating_neo4j_errors() -> Iterator[None]:
     try:
         yield
     except NeilError as error:

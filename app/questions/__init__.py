@@ -42,7 +42,7 @@ def answer(graph: Graph, question: str, inferred: bool = True) -> Answer:
         statements = list(dict.fromkeys(_statements(Reasoning(graph), reading, inferred)))
         if statements:
             return Answer(question, statements)
-        return Answer(question, [], _why_none(graph, reading) + _hearsay(graph, reading))
+        return Answer(question, [], _why_none(graph, reading) + _nell_hint(graph, reading))
 
 
 def _statements(reasoning: Reasoning, reading: Reading, inferred: bool) -> list[Statement]:
@@ -78,8 +78,8 @@ def _is_colour(attribute: Concept) -> bool:
     return any(COLOURS.intersection(name_key(name).split()) for name in (attribute.name, *attribute.synonyms))
 
 
-def _hearsay(graph: Graph, reading: Reading) -> str:
-    """What NELL says is told only where there is no fact to give, and never as a statement."""
+def _nell_hint(graph: Graph, reading: Reading) -> str:
+    """A sentence to append when there is no fact. NELL's hints are never given as statements."""
     if reading.topic not in (Relation.KIND_OF, Topic.DEFINITION, Topic.EVERYTHING):
         return ""
     from neil.vocabulary.hints import hints_of
@@ -91,7 +91,7 @@ def _hearsay(graph: Graph, reading: Reading) -> str:
     if not hints:
         return ""
     broader = " or ".join(hint.broader for hint in hints)
-    return f" By hearsay from NELL, {hints[0].concept.title} is a kind of {broader}."
+    return f" According to NELL, {hints[0].concept.title} is a kind of {broader}."
 
 
 def _why_none(graph: Graph, reading: Reading) -> str:

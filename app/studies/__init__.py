@@ -28,12 +28,12 @@ from neil.ontology.studies import (
 from neil.ontology.tables import Table
 from neil.storage import Storage, StrPath
 from neil.studies import exports, importing
-from neil.studies.context import Lab, check_count, optional_name
+from neil.studies.context import StudyContext, check_count, optional_name
 from neil.studies.estimates import Comparison, Estimate, compare_cohorts
 from neil.studies.importing import ImportedAnswers
 from neil.studies.pictures import PictureSource, read_pictures, render, store_pictures
 from neil.studies.prior_files import read_prior, write_prior
-from neil.studies.sessions import Sitting
+from neil.studies.sessions import Session
 from neil.studies.withdrawing import delete_study, withdraw
 
 MAX_TRIALS_EACH = 5000
@@ -42,7 +42,7 @@ MAX_CONSENT_LENGTH = 20_000
 MAX_SEED = 10**12
 """A spreadsheet keeps every digit of seeds near this size."""
 FEWEST_MODEL_TRIALS = 20
-"""The model observer says yes to the likeliest of a run, so it needs a run."""
+"""The model observer answers yes to the highest-scoring trials of a block, so a block cannot be tiny."""
 
 
 class ImaginationStudies:
@@ -52,8 +52,8 @@ class ImaginationStudies:
         self._storage = storage
 
     @cached_property
-    def _lab(self) -> Lab:
-        return Lab(self._storage.graph)
+    def _context(self) -> StudyContext:
+        return StudyContext(self._storage.graph)
 
     # Studies
 
@@ -76,24 +76,24 @@ class ImaginationStudies:
 
         `trials` is what each link holds. With base images, which show the object or do not, noise lies over them.
         """
-        lab = self._lab
-        target = lab.graph.concepts.find(concept, Kind.OBJECT)
+        context = self._context
+        target = context.graph.concepts.find(concept, Kind.OBJECT)
         name, consent = tidy_name(name or target.name), _checked_consent(consent)
         question = tidy_name(question or f"Do you see {'an' if target.name[0] in 'aeiou' else 'a'} {target.name}?")
         check_count(trials, "trials for each participant", MAX_TRIALS_EACH)
         if seed is not None and not 0 <= seed <= MAX_SEED:
             raise InvalidInputError(f"A seed is from 0 to {MAX_SEED:,}, not {seed}.")
-        lab.studies.check_free(name)
-        base_images = read_pictures(lab.graph, base_yes, base_no)
+        context.studies.check_free(name)
+        base_images = read_pictures(context.graph, base_yes, base_no)
 
         from neil.learner.imagination.training import suggest_aspect, train_inverter
 
         inverter = train_inverter(
-            lab.graph, space, suggest_aspect(lab.graph, target) if aspect is None else aspect, progress
+            context.graph, space, suggest_aspect(context.graph, target) if aspect is None else aspect, progress
         )
         packed = inverter.version, inverter.pack()
-        with lab.db.transaction():
-            study = lab.studies.add(
+        with context.db.transaction():
+            study = context.studies.add(
                 name,
                 target.id,
                 space=Space(space),
@@ -104,18 +104,18 @@ class ImaginationStudies:
                 first_seed=secrets.randbelow(MAX_SEED) if seed is None else seed,
             )
             if base_images:
-                store_pictures(lab, study, Role.BASE, base_images)
+                store_pictures(context, study, Role.BASE, base_images)
         return study
 
     def studies(self) -> list[Study]:
-        return self._lab.studies.all()
+        return self._context.studies.all()
 
     def study(self, name: str) -> Study:
-        return self._lab.studies.find(name)
+        return self._context.studies.find(name)
 
     def edit(self, study: str, *, consent: str | None = None, open: bool | None = None) -> Study:
         """A closed study's links show no trials. The consent text is fixed once somebody has agreed to it."""
-        with self._lab.db.transaction():
+        with self._context.db.transaction():
             edited = self.study(study)
             if consent is not None and _checked_consent(consent) != edited.consent:
                 if not consent.strip():
@@ -124,60 +124,60 @@ class ImaginationStudies:
                     raise InvalidInputError("Participants have agreed to the consent text, so it cannot change.")
                 edited = replace(edited, consent=_checked_consent(consent))
             edited = edited if open is None else replace(edited, open=open)
-            self._lab.studies.update(edited)
+            self._context.studies.update(edited)
         return edited
 
     def delete(self, study: str) -> None:
         """Delete a study with its participants, answers and priors."""
-        delete_study(self._lab, self.study(study))
+        delete_study(self._context, self.study(study))
 
     def approve(
         self, study: str, *, yes: Iterable[PictureSource] = (), no: Iterable[PictureSource] = ()
     ) -> list[StudyPicture]:
         """Let participants see these files or instances as catch trials. Gives all the study's catch pictures."""
-        store_pictures(self._lab, self.study(study), Role.CATCH, read_pictures(self._lab.graph, yes, no))
+        store_pictures(self._context, self.study(study), Role.CATCH, read_pictures(self._context.graph, yes, no))
         return self.pictures(study)
 
     def disapprove(self, study: str, picture: int) -> None:
         """Take back a catch picture, with the answers to it."""
-        self._lab.studies.remove_catch_picture(self.study(study), picture)
+        self._context.studies.remove_catch_picture(self.study(study), picture)
 
     def pictures(self, study: str, role: Role = Role.CATCH) -> list[StudyPicture]:
-        return self._lab.studies.pictures(self.study(study), role)
+        return self._context.studies.pictures(self.study(study), role)
 
     def picture(self, id: int) -> bytes:
         """A catch picture or base image as PNG."""
-        return self._lab.studies.picture(id)
+        return self._context.studies.picture(id)
 
     # Participants
 
     def invite(self, study: str, count: int = 1, *, cohort: str | None = None) -> list[Participant]:
         """New participants. Each one's `path` on the server is a private link."""
         check_count(count, "links", MAX_INVITATIONS)
-        with self._lab.db.transaction():
+        with self._context.db.transaction():
             found = self.study(study)
             if not found.consent:
                 raise InvalidInputError(
                     f'The study "{found.name}" has no consent text to show. '
                     "Give it one: `neil imagine edit STUDY --consent FILE`."
                 )
-            return [self._lab.participants.invite(found, optional_name(cohort)) for _ in range(count)]
+            return [self._context.participants.invite(found, optional_name(cohort)) for _ in range(count)]
 
     def participants(self, study: str) -> list[Participant]:
-        return self._lab.participants.of(self.study(study))
+        return self._context.participants.of(self.study(study))
 
     def cohorts(self, study: str) -> list[str]:
-        return self._lab.participants.cohorts(self.study(study))
+        return self._context.participants.cohorts(self.study(study))
 
-    def sitting(self, link: str) -> Sitting:
-        """The study as the holder of a link meets it."""
-        return Sitting(self._lab, link)
+    def session(self, link: str) -> Session:
+        """The participant's side of the study that this link opens."""
+        return Session(self._context, link)
 
     def withdraw(self, study: str, participant: str) -> Participant:
         """Delete a participant, named by pseudonym or worker id. The study's priors are made again without them."""
         found = self.study(study)
-        leaving = self._lab.participants.find(found, participant)
-        withdraw(self._lab, found, leaving)
+        leaving = self._context.participants.find(found, participant)
+        withdraw(self._context, found, leaving)
         return leaving
 
     def observe(self, study: str, trials: int = MODEL_TRIALS, *, progress: Progress = silent) -> Participant:
@@ -187,21 +187,21 @@ class ImaginationStudies:
 
         from neil.studies.observing import observe
 
-        return observe(self._lab, found, trials, progress)
+        return observe(self._context, found, trials, progress)
 
     # Studies that run elsewhere
 
     def stimuli(self, study: str, count: int | None = None) -> list[Trial]:
         """The trials that anybody may answer. New ones are made until there are `count`, besides catch trials."""
-        return exports.exported_trials(self._lab, self.study(study), count)
+        return exports.exported_trials(self._context, self.study(study), count)
 
     def stimulus(self, study: str, stimulus: str) -> bytes:
         """Any trial of the study as JPEG, rendered again from its seed."""
         found = self.study(study)
-        trial = self._lab.trials.named(found, stimulus)
+        trial = self._context.trials.named(found, stimulus)
         if trial is None:
             raise NotFoundError(f'The study "{found.name}" has no such stimulus.')
-        return render(self._lab, found, trial)
+        return render(self._context, found, trial)
 
     def export_stimuli(
         self,
@@ -213,7 +213,7 @@ class ImaginationStudies:
         progress: Progress = silent,
     ) -> list[Trial]:
         """Write `stimuli(study, count)` as files, with stimuli.csv. `per_task` adds tasks.csv for a crowd platform."""
-        return exports.write_stimuli(self._lab, self.study(study), Path(folder), count, per_task, progress)
+        return exports.write_stimuli(self._context, self.study(study), Path(folder), count, per_task, progress)
 
     def import_answers(
         self,
@@ -225,10 +225,10 @@ class ImaginationStudies:
         content: bytes | None = None,
     ) -> ImportedAnswers:
         """Read a CSV file, or `content` under that name. If a model gave the answers, name it in `model`."""
-        return importing.import_answers(self._lab, self.study(study), Table(Path(path), content), cohort, model)
+        return importing.import_answers(self._context, self.study(study), Table(Path(path), content), cohort, model)
 
     def answers_csv(self, study: str) -> str:
-        return exports.answers_table(self._lab, self.study(study))
+        return exports.answers_table(self._context, self.study(study))
 
     # Estimates
 
@@ -244,21 +244,21 @@ class ImaginationStudies:
         """From people's answers, or the model observer's if there are none. `trials` takes only the earliest."""
         if trials is not None and trials < 0:
             raise InvalidInputError("The number of trials cannot be negative.")
-        return Estimate(self._lab, self.study(study), _observer(observer), cohort, participant, trials)
+        return Estimate(self._context, self.study(study), _observer(observer), cohort, participant, trials)
 
     def compare(self, study: str, cohort: str, other: str, *, observer: Observer | str | None = None) -> Comparison:
-        return compare_cohorts(self._lab, self.study(study), cohort, other, _observer(observer))
+        return compare_cohorts(self._context, self.study(study), cohort, other, _observer(observer))
 
     # Priors. Detectors follow at once, and stored labels at the next iteration.
 
     @property
     def priors(self) -> ImaginaryPriors:
         """For reading: `all()`, `of_concepts(ids)`, `of_study(key)` and `get(id)`."""
-        return self._lab.priors
+        return self._context.priors
 
-    def influences(self, concept_ids: Iterable[int]) -> dict[int, list[PriorShare]]:
+    def prior_shares(self, concept_ids: Iterable[int]) -> dict[int, list[PriorShare]]:
         """The priors of every source that shape each concept's detector, the largest share first."""
-        return PriorShares(self._lab.db).of(concept_ids)
+        return PriorShares(self._context.db).of(concept_ids)
 
     def attach(
         self,
@@ -270,23 +270,25 @@ class ImaginationStudies:
         concept: str | None = None,
     ) -> ImaginaryPrior:
         """Make the study's estimate a prior of its concept, or of another one."""
-        lab = self._lab
-        with lab.db.transaction():  # or a withdrawal could come between the estimate and the prior
+        context = self._context
+        with context.db.transaction():  # or a withdrawal could come between the estimate and the prior
             found = self.study(study)
-            lab.priors.check_space(lab.inverter(found).space)
-            target = lab.graph.concepts.find(concept, Kind.OBJECT) if concept else lab.concept(found.concept_id)
-            lab.check_in_use(target)
-            prior = lab.priors.attach(target.id, self.estimate(study, observer=observer, cohort=cohort).as_prior(angle))
-        lab.reshape_detectors()
+            context.priors.check_space(context.inverter(found).space)
+            target = context.graph.concepts.find(concept, Kind.OBJECT) if concept else context.concept(found.concept_id)
+            context.check_in_use(target)
+            prior = context.priors.attach(
+                target.id, self.estimate(study, observer=observer, cohort=cohort).as_prior(angle)
+            )
+        context.rebuild_detectors()
         return prior
 
     def detach(self, prior: int) -> ImaginaryPrior:
         detached = self.priors.detach(prior)
-        self._lab.reshape_detectors()
+        self._context.rebuild_detectors()
         return detached
 
     def prior_json(self, prior: ImaginaryPrior) -> str:
-        return write_prior(self._lab.concept(prior.concept_id), prior)
+        return write_prior(self._context.concept(prior.concept_id), prior)
 
     def export_prior(self, prior: int, path: StrPath) -> None:
         with replacing(Path(path)) as temporary:
@@ -301,9 +303,9 @@ class ImaginationStudies:
         with graph.db.transaction():
             if concept is None and not graph.concepts.named(term.name, Kind.OBJECT):
                 [added] = graph.concepts.add([term], Provenance(Source.IMAGINATION, imagined.origin.study))
-                self._lab.check_in_use(added)
+                self._context.check_in_use(added)
             prior = self.priors.ingest(graph.concepts.find(concept or term.name, Kind.OBJECT).id, imagined)
-        self._lab.reshape_detectors()
+        self._context.rebuild_detectors()
         return prior
 
 

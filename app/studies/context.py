@@ -14,7 +14,7 @@ from neil.ontology.studies import Study
 INVERTERS_IN_MEMORY = 8
 
 
-class Lab:
+class StudyContext:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.db = graph.db
@@ -34,8 +34,8 @@ class Lab:
         if concept in self.graph.concepts.retired():
             raise InvalidInputError(f'The object "{concept.name}" is retired. `neil vocab restore` brings it back.')
 
-    def reshape_detectors(self) -> None:
-        """Combine each concept's priors anew."""
+    def rebuild_detectors(self) -> None:
+        """Combine each concept's priors into its detector again."""
         from neil.learner.perception.models import Models
         from neil.learner.priors.seeding import seed_concepts
 

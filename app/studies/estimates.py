@@ -9,12 +9,12 @@ from neil.learner.imagination import estimation
 from neil.learner.imagination.inverter import Floats
 from neil.ontology import InvalidInputError, NotFoundError, name_key
 from neil.ontology.studies import Imagined, Observer, Origin, Participant, Role, Study
-from neil.studies.context import Lab
+from neil.studies.context import StudyContext
 from neil.studies.pictures import captioned
 
 
 class TooFewAnswersError(InvalidInputError):
-    """There is no template until somebody who counts has said both yes and no."""
+    """A template needs both yes and no answers from participants who are not excluded."""
 
 
 class Estimate:
@@ -22,7 +22,7 @@ class Estimate:
 
     def __init__(
         self,
-        lab: Lab,
+        context: StudyContext,
         study: Study,
         observer: Observer | None = None,
         cohort: str | None = None,
@@ -30,15 +30,15 @@ class Estimate:
         most: int | None = None,
     ) -> None:
         self.study = study
-        self._inverter = lab.inverter(study)
-        with lab.db.snapshot():
-            self.cohort = None if cohort is None else _find_cohort(lab, study, cohort)
-            chosen = [lab.participants.find(study, participant)] if participant else lab.participants.of(study)
+        self._inverter = context.inverter(study)
+        with context.db.snapshot():
+            self.cohort = None if cohort is None else _find_cohort(context, study, cohort)
+            chosen = [context.participants.find(study, participant)] if participant else context.participants.of(study)
             self.participant = chosen[0].pseudonym if participant else None
             chosen = [one for one in chosen if one.answered and self.cohort in (None, one.cohort)]
             self.observer = observer or _who_answered(chosen)
             chosen = [one for one in chosen if one.observer is self.observer]
-            answers = lab.trials.answers([one for one in chosen if not one.careless])
+            answers = context.trials.answers([one for one in chosen if not one.careless])
         trials = [
             estimation.Trial(answer.trial.seed, answer.yes, answer.participant_id, bool(answer.trial.shows))
             for answer in answers
@@ -123,11 +123,13 @@ class Comparison:
     """What the one cohort looks for and the other does not, as PNG."""
 
 
-def compare_cohorts(lab: Lab, study: Study, cohort: str, other: str, observer: Observer | None) -> Comparison:
+def compare_cohorts(
+    context: StudyContext, study: Study, cohort: str, other: str, observer: Observer | None
+) -> Comparison:
     if name_key(cohort) == name_key(other):
         raise InvalidInputError("Name two different cohorts to compare.")
-    one = Estimate(lab, study, observer, cohort)
-    return one.compare(Estimate(lab, study, one.observer, other))
+    one = Estimate(context, study, observer, cohort)
+    return one.compare(Estimate(context, study, one.observer, other))
 
 
 def _who_answered(participants: Sequence[Participant]) -> Observer:
@@ -136,8 +138,8 @@ def _who_answered(participants: Sequence[Participant]) -> Observer:
     return Observer.MODEL if only_models else Observer.PEOPLE
 
 
-def _find_cohort(lab: Lab, study: Study, name: str) -> str:
-    cohorts = lab.participants.cohorts(study)
+def _find_cohort(context: StudyContext, study: Study, name: str) -> str:
+    cohorts = context.participants.cohorts(study)
     for cohort in cohorts:
         if name_key(cohort) == name_key(name):
             return cohort

@@ -9,7 +9,7 @@ from neil.graph.exports.relations import as_text
 from neil.ontology import InvalidInputError
 from neil.ontology.progress import Progress
 from neil.ontology.studies import Role, Study, Trial
-from neil.studies.context import Lab, check_count
+from neil.studies.context import StudyContext, check_count
 from neil.studies.pictures import render
 from neil.studies.plans import plan_trials
 
@@ -18,20 +18,20 @@ MAX_EXPORTED = 200_000
 MAX_A_TASK = 1000
 
 
-def exported_trials(lab: Lab, study: Study, count: int | None) -> list[Trial]:
+def exported_trials(context: StudyContext, study: Study, count: int | None) -> list[Trial]:
     """The trials that anybody may answer. New ones are made until there are `count`, besides catch trials."""
     if count is not None:
         check_count(count, "stimuli", MAX_EXPORTED)
-    with lab.db.transaction():
-        held = sum(trial.role is not Role.CATCH for trial in lab.trials.exported(study))
+    with context.db.transaction():
+        held = sum(trial.role is not Role.CATCH for trial in context.trials.exported(study))
         missing = (count or held or study.trials_each) - held
         if missing > 0:
-            lab.trials.add(study, plan_trials(lab, study, missing), None)
-        return lab.trials.exported(study)
+            context.trials.add(study, plan_trials(context, study, missing), None)
+        return context.trials.exported(study)
 
 
 def write_stimuli(
-    lab: Lab, study: Study, folder: Path, count: int | None, per_task: int | None, progress: Progress
+    context: StudyContext, study: Study, folder: Path, count: int | None, per_task: int | None, progress: Progress
 ) -> list[Trial]:
     """Nothing in the folder tells a catch trial from the others, so all of it may be published."""
     if per_task is not None:
@@ -39,10 +39,10 @@ def write_stimuli(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InvalidInputError(f"{folder} is in use. Name a new or empty folder for the stimuli.")
     folder.mkdir(parents=True, exist_ok=True)
-    trials = exported_trials(lab, study, count)
+    trials = exported_trials(context, study, count)
     files = [f"{trial.stimulus}.jpg" for trial in trials]
     for done, (trial, file) in enumerate(zip(trials, files, strict=True), 1):
-        (folder / file).write_bytes(render(lab, study, trial))
+        (folder / file).write_bytes(render(context, study, trial))
         progress("Rendering stimuli", done, len(trials))
 
     rows = ([trial.stimulus, file, trial.seed, study.inverter] for trial, file in zip(trials, files, strict=True))
@@ -57,11 +57,11 @@ def write_stimuli(
     return trials
 
 
-def answers_table(lab: Lab, study: Study) -> str:
+def answers_table(context: StudyContext, study: Study) -> str:
     """Every answer, those of catch trials and careless participants too, as CSV."""
-    with lab.db.snapshot():
-        participants = lab.participants.of(study)
-        answers = lab.trials.answers(participants)
+    with context.db.snapshot():
+        participants = context.participants.of(study)
+        answers = context.trials.answers(participants)
     who = {
         one.id: [
             one.pseudonym,

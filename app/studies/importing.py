@@ -9,7 +9,7 @@ from neil.ontology import InvalidInputError, name_key
 from neil.ontology.studies import Answer, Participant, Role, Study, Trial
 from neil.ontology.tables import Table
 from neil.studies.answer_files import Reply, read_replies
-from neil.studies.context import Lab, optional_name
+from neil.studies.context import StudyContext, optional_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,15 +28,17 @@ class ImportedAnswers:
     """Rows of participants who have withdrawn."""
 
 
-def import_answers(lab: Lab, study: Study, table: Table, cohort: str | None, model: str | None) -> ImportedAnswers:
+def import_answers(
+    context: StudyContext, study: Study, table: Table, cohort: str | None, model: str | None
+) -> ImportedAnswers:
     """`cohort` and `model` are for rows that name none."""
     outcomes: Counter[str] = Counter()
-    with lab.db.transaction():
-        trials = {trial.stimulus: trial for trial in lab.trials.of(study)}
-        held = {(a.participant_id, a.trial.id): a.yes for a in lab.trials.answers(lab.participants.of(study))}
-        gone = cache(lambda who: lab.participants.has_withdrawn(study, who))
-        known = cache(lambda who: lab.participants.named(study, who))
-        joined = cache(lambda who, cohort, model: _join(lab, study, who, cohort, model))
+    with context.db.transaction():
+        trials = {trial.stimulus: trial for trial in context.trials.of(study)}
+        held = {(a.participant_id, a.trial.id): a.yes for a in context.trials.answers(context.participants.of(study))}
+        gone = cache(lambda who: context.participants.has_withdrawn(study, who))
+        known = cache(lambda who: context.participants.named(study, who))
+        joined = cache(lambda who, cohort, model: _join(context, study, who, cohort, model))
         standing: set[tuple[int, int]] = set()
         rejected: list[Reply] = []
         for reply in read_replies(table, trials, gone):
@@ -56,12 +58,12 @@ def import_answers(lab: Lab, study: Study, table: Table, cohort: str | None, mod
             if key in held:
                 outcomes["known" if held[key] == reply.yes else "changed"] += 1
             else:
-                lab.trials.record([Answer(participant.id, reply.trial, reply.yes, reply.milliseconds)])
+                context.trials.record([Answer(participant.id, reply.trial, reply.yes, reply.milliseconds)])
                 held[key] = reply.yes
                 outcomes["new"] += 1
         for reply in rejected:
             if (worker := known(reply.who)) and (worker.id, reply.trial.id) not in standing:
-                lab.trials.remove_answer(worker, reply.trial)
+                context.trials.remove_answer(worker, reply.trial)
     if not outcomes:
         raise InvalidInputError(f"{table.path} holds no answers.")
     return ImportedAnswers(**outcomes)
@@ -71,9 +73,9 @@ def _is_taken_back(trial: Trial) -> bool:
     return trial.role is Role.CATCH and trial.shows is None
 
 
-def _join(lab: Lab, study: Study, who: str, cohort: str | None, model: str | None) -> Participant:
+def _join(context: StudyContext, study: Study, who: str, cohort: str | None, model: str | None) -> Participant:
     cohort, model = optional_name(cohort), optional_name(model)
-    participant = lab.participants.join(study, who, cohort=cohort, model=model)
+    participant = context.participants.join(study, who, cohort=cohort, model=model)
     if _differs(cohort, participant.cohort):
         raise InvalidInputError(f'this participant is in the cohort "{participant.cohort}" already, not "{cohort}".')
     if _differs(model, participant.model):

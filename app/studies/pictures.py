@@ -15,7 +15,7 @@ from neil.graph.images.thumbnails import thumbnail
 from neil.learner.imagination.inverter import SIDE
 from neil.ontology import InvalidInputError, NotFoundError
 from neil.ontology.studies import Observer, Role, Study, Trial
-from neil.studies.context import Lab
+from neil.studies.context import StudyContext
 
 MAX_PICTURES = 200
 STIMULUS_BYTES = 32 * 1024
@@ -46,30 +46,32 @@ def read_pictures(graph: Graph, yes: Iterable[PictureSource], no: Iterable[Pictu
     ]
 
 
-def store_pictures(lab: Lab, study: Study, role: Role, pictures: Iterable[Given]) -> None:
-    """Only pixels are kept. A study never has pictures of one answer alone, which a single key would pass."""
-    width, height = lab.inverter(study).frame
-    with lab.db.transaction():
+def store_pictures(context: StudyContext, study: Study, role: Role, pictures: Iterable[Given]) -> None:
+    """Only pixels are kept. A study never has pictures of one answer alone, or always pressing one key would pass."""
+    width, height = context.inverter(study).frame
+    with context.db.transaction():
         for image, shows, photo_id, digest in pictures:
             # At half the size, they are nearly as soft as noise, and compress as well.
             small = ImageOps.pad(image, (width // 2, height // 2), color="gray")
             # A base image outlives its photo, because its trials could not be rendered again without it.
-            lab.studies.add_picture(study, role, shows, as_png(small), photo_id if role is Role.CATCH else None, digest)
-        if len({picture.shows for picture in lab.studies.pictures(study, role)}) < 2:
-            name = lab.concept(study.concept_id).name
+            context.studies.add_picture(
+                study, role, shows, as_png(small), photo_id if role is Role.CATCH else None, digest
+            )
+        if len({picture.shows for picture in context.studies.pictures(study, role)}) < 2:
+            name = context.concept(study.concept_id).name
             raise InvalidInputError(
                 f'Give {role} pictures of both sorts: some that show "{name}", and some that do not.'
             )
 
 
-def stored_picture(lab: Lab, id: int) -> Image.Image:
-    return Image.open(io.BytesIO(lab.studies.picture(id)))
+def stored_picture(context: StudyContext, id: int) -> Image.Image:
+    return Image.open(io.BytesIO(context.studies.picture(id)))
 
 
-def render(lab: Lab, study: Study, trial: Trial) -> bytes:
+def render(context: StudyContext, study: Study, trial: Trial) -> bytes:
     """A trial's stimulus as JPEG."""
-    inverter = lab.inverter(study)
-    given = None if trial.picture_id is None else stored_picture(lab, trial.picture_id)
+    inverter = context.inverter(study)
+    given = None if trial.picture_id is None else stored_picture(context, trial.picture_id)
     if given and trial.role is Role.CATCH:
         image = Image.blend(given.resize(inverter.frame), inverter.render(trial.seed), CATCH_NOISE)
     else:
@@ -80,7 +82,7 @@ def render(lab: Lab, study: Study, trial: Trial) -> bytes:
 
 
 def captioned(template: Image.Image, observer: Observer) -> bytes:
-    """A template as PNG. A model's bears its label, so that the picture says so wherever it is pasted."""
+    """A template as PNG. A model observer's is captioned as model-labelled, so that copies keep the label."""
     if observer is Observer.MODEL:
         template = ImageOps.expand(template, (0, 0, 0, _CAPTION_HEIGHT), "black")
         centre = template.width / 2, template.height - _CAPTION_HEIGHT / 2

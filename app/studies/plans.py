@@ -5,30 +5,30 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from neil.ontology.studies import Role, Study, StudyPicture
-from neil.studies.context import Lab
+from neil.studies.context import StudyContext
 
 TRIALS_A_CATCH = 10
 FEWEST_CATCHES = 10
-"""One guesser in 18 gets eight of ten right."""
+"""By guessing, one participant in 18 gets at least eight of ten right."""
 
 Plan = list[tuple[int, StudyPicture | None]]
 """The seed and picture of each trial."""
 
 
-def plan_trials(lab: Lab, study: Study, count: int, *, catch: bool = True) -> Plan:
+def plan_trials(context: StudyContext, study: Study, count: int, *, catch: bool = True) -> Plan:
     """`count` trials that no other plan has, and catch trials besides if the study has pictures for them."""
-    catch_pictures = lab.studies.pictures(study, Role.CATCH) if catch else []
+    catch_pictures = context.studies.pictures(study, Role.CATCH) if catch else []
     # Forgetting photos can leave pictures of one answer alone.
     catches = max(FEWEST_CATCHES, count // TRIALS_A_CATCH) if _both_sorts(catch_pictures) else 0
-    seeds = lab.trials.take_seeds(study, count + catches)
-    base_images = lab.studies.pictures(study, Role.BASE)
+    seeds = context.trials.take_seeds(study, count + catches)
+    base_images = context.studies.pictures(study, Role.BASE)
     pictures: list[StudyPicture | None] = [None] * count
     if base_images:
         pictures = list(islice(_balanced(base_images, random.Random(seeds.start)), count))
 
     # An export publishes the seeds, so they must not decide where the catch trials lie.
     chance = random.SystemRandom()
-    # One in each stretch, so that a participant who stops early, or a short crowd task, has met its share.
+    # One in each stretch, so that a participant who stops early, or a short crowd task, has had its share.
     for stretch, picture in zip(reversed(range(catches)), _balanced(catch_pictures, chance), strict=False):
         pictures.insert(chance.randint(stretch * count // catches, (stretch + 1) * count // catches), picture)
     return list(zip(seeds, pictures, strict=True))

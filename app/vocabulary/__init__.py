@@ -21,7 +21,7 @@ class Vocabulary:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
 
-    # Hearsay
+    # Feeds and candidates
 
     def feed(self, source: StrPath, progress: Progress = silent, *, if_changed: bool = False) -> Fed:
         """Take the phrases of a NELL dump or a plain list: a file, an http(s) URL, or "-" for standard input.
@@ -45,7 +45,7 @@ class Vocabulary:
         return Candidates(self._storage.graph.db).listing(kind, containing)
 
     def hints(self, name: str | None = None) -> list[Hint]:
-        """What NELL says that an object, or every object, is a kind of."""
+        """The kind-of relations that NELL's categories suggest for an object, or for every object."""
         graph = self._storage.graph
         with graph.db.snapshot():
             if name is None:

@@ -1,4 +1,4 @@
-"""Takes hearsay in: a whole feed, or the phrases of one request."""
+"""Stores candidates: from a whole feed, or from the phrases of one request."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

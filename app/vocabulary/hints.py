@@ -11,19 +11,21 @@ from neil.seeds.nell.categories import VISIBLE
 
 
 def hints_of(graph: Graph, concepts: Sequence[Concept]) -> list[Hint]:
-    """One for each object and broader word, but for those that a person has vetoed as facts."""
+    """One for each object and broader word, except those that a person has vetoed as facts."""
     objects = {concept.id: concept for concept in concepts if concept.kind is Kind.OBJECT}
     reasoning, hints = Reasoning(graph), dict[tuple[int, str], Hint]()
     for id, belief in Candidates(graph.db).beliefs(objects):
         category = VISIBLE.get(belief.category or "")
         if category is None or category.broader is None:
             continue
-        hearsay = True
+        unconfirmed = True
         for broader in graph.concepts.named(category.broader, Kind.OBJECT):
             fact = graph.facts.between(id, Relation.KIND_OF, broader.id)
             if broader.id == id or (fact and fact.status is Status.VETOED):
                 break
-            hearsay &= not reasoning.statements(Relation.KIND_OF, subject=objects[id], object=broader, inferred=True)
+            unconfirmed &= not reasoning.statements(
+                Relation.KIND_OF, subject=objects[id], object=broader, inferred=True
+            )
         else:
-            hints.setdefault((id, category.broader), Hint(objects[id], category.broader, belief, hearsay))
+            hints.setdefault((id, category.broader), Hint(objects[id], category.broader, belief, unconfirmed))
     return list(hints.values())

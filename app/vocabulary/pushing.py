@@ -23,7 +23,7 @@ class Phrase:
     """Without one, a known name keeps its kind and a new name is an object."""
     synonyms: tuple[str, ...] = ()
     belief: Belief | None = None
-    """With one, even an empty one, the phrase is hearsay: it is normalised, typed and made a candidate."""
+    """With one, even an empty one, the phrase is treated as a feed's: it is normalised, typed and made a candidate."""
 
 
 class PhraseOutcome(StrEnum):
@@ -48,8 +48,8 @@ def push_phrases(storage: Storage, phrases: Sequence[Phrase], by: str) -> list[P
     graph = storage.create()
     with graph.db.transaction():
         named = {place: _push(graph, phrase, by) for place, phrase in enumerate(phrases) if phrase.belief is None}
-        heard = iter(_hear(graph, [phrase for phrase in phrases if phrase.belief], by))
-        return [named.get(place) or next(heard) for place in range(len(phrases))]
+        fed = iter(_push_candidates(graph, [phrase for phrase in phrases if phrase.belief], by))
+        return [named.get(place) or next(fed) for place in range(len(phrases))]
 
 
 def _push(graph: Graph, phrase: Phrase, by: str) -> PushedPhrase:
@@ -82,7 +82,7 @@ def _checked(phrase: Phrase) -> Term:
     return term
 
 
-def _hear(graph: Graph, phrases: Sequence[Phrase], by: str) -> list[PushedPhrase]:
+def _push_candidates(graph: Graph, phrases: Sequence[Phrase], by: str) -> list[PushedPhrase]:
     if not phrases:
         return []
     from neil.vocabulary.feeding import receiving  # loads a dictionary
@@ -94,14 +94,14 @@ def _hear(graph: Graph, phrases: Sequence[Phrase], by: str) -> list[PushedPhrase
 
 
 def _offer(phrase: Phrase) -> Offer | str:
-    """Or the reason why it is none."""
+    """The phrase as a feed would offer it, or the reason for refusing it."""
     from neil.seeds.nell.categories import category_key
     from neil.seeds.nell.phrases import choose, phrase_of
 
     assert phrase.belief
     category, entity, iteration, probability = astuple(phrase.belief)
     if phrase.synonyms:
-        return "Hearsay takes no synonyms, because they would change what a known concept looks for."
+        return "A candidate takes no synonyms, because they would change what a known concept looks for."
     if not 0 <= (probability or 0) <= 1 or (iteration or 0) < 0:
         return "Its iteration is negative, or its probability is not from 0 to 1."
     try:

@@ -55,10 +55,10 @@ def match_files(files: Iterable[str], photos: Sequence[P]) -> Matches[P]:
             else:
                 first, second = (_whereabouts(photos[number]) for number in numbers[:2])
                 doubts.append(f'"{file}" could be {first} or {second}. Put its folder in the file name.')
-        for number, (file, *rivals) in claims.items():
+        for number, (file, *others) in claims.items():
             photo = free.pop(number)
-            if rivals:
-                doubts.append(f'Both "{file}" and "{rivals[0]}" could be {photo.name}.')
+            if others:
+                doubts.append(f'Both "{file}" and "{others[0]}" could be {photo.name}.')
             else:
                 matched[file] = photo
         if not waiting:

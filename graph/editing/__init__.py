@@ -1,1 +1,1 @@
-"""Changes that span many tables: edits of concepts, and removal of photos."""
+"""Changes that span many tables: edits of concepts, and removal and replacement of photos."""

@@ -10,7 +10,7 @@ from neil.ontology import Concept, InvalidInputError, Kind, Provenance, Relation
 from neil.ontology.concepts import MAX_SYNONYMS, tidy_name
 from neil.ontology.instances import SAME_THING, overlap
 
-_NOT_HANDED_OVER = (
+_NOT_REPOINTED = (
     "detector_priors",
     "facts",
     "instances",
@@ -38,7 +38,7 @@ class ConceptEdits:
             merged = self._merged_namesake(key, concept)
             if self._concepts.successor(key, concept.kind) is None:  # a person may reuse a former name
                 self._check_free(name, concept)
-            if merged:  # the two swap names, by way of one that no concept can have
+            if merged:  # the two swap names, through the empty name, because names are unique
                 self._set_name(merged, "")
             self._set_name(concept.id, name)
             if merged:
@@ -65,27 +65,27 @@ class ConceptEdits:
                 self._drop_synonym(concept.id, name_key(synonym), concept.kind)
 
     def merge(self, concept: Concept, into: Concept, provenance: Provenance) -> None:
-        """`into` takes over all that `concept` had. A verdict that it cannot take stays on the shelf."""
+        """`into` takes over all that `concept` had. A verdict that conflicts stays in the `shelved_` tables."""
         if concept.id == into.id:
             raise InvalidInputError(f'Both names mean "{into.name}".')
         if concept.kind is not into.kind:
             raise InvalidInputError(f'The {concept.kind} "{concept.name}" cannot join the {into.kind} "{into.name}".')
         with self._db.transaction():
             repoint_terms(self._db, [concept.id], into.id)
-            contested = self._contested(concept, into)
+            conflicting = self._conflicting(concept, into)
             self._db.execute(
                 f"""UPDATE OR IGNORE instances SET concept_id = ?, subcategory = NULL
                     WHERE concept_id = ? AND id NOT {IN_IDS}""",
-                *(into.id, concept.id, id_list(contested)),
+                *(into.id, concept.id, id_list(conflicting)),
             )
-            self._hand_over(concept, into)
+            self._repoint_references(concept, into)
             self._concepts.add_synonyms(into.id, (concept.name, *concept.synonyms))
             self._remember_name(concept, into)
             if concept.provenance.source is not Source.NELL:
                 self._concepts.establish(into.id, provenance)
             self.retire(concept, provenance)
-            self._unshelve_instances(concept, into, but=contested)
-            self._unshelve_facts(concept, into)
+            self._restore_instances(concept, into, but=conflicting)
+            self._restore_facts(concept, into)
 
     def retire(self, concept: Concept, provenance: Provenance) -> None:
         with self._db.transaction():
@@ -93,7 +93,7 @@ class ConceptEdits:
             self._concepts.clear_retired()
 
     def restore(self, concept: Concept) -> None:
-        """A merged concept takes its name and synonyms back, but nothing else that it handed over."""
+        """A merged concept takes its name and synonyms back, but nothing else that the merge moved."""
         key = name_key(concept.name)
         with self._db.transaction():
             successor = self._concepts.successor(key, concept.kind)
@@ -103,9 +103,9 @@ class ConceptEdits:
                     self._drop_synonym(successor, spelling, concept.kind)
                     self._concepts.claim_phrase(concept.id, spelling)
             self._db.execute("UPDATE concepts SET retired = NULL WHERE id = ?", concept.id)
-            self._unshelve_instances(concept, concept)
-            self._unshelve_facts(concept, concept)
-            # If no iteration has run since it left, the learner would see no change, and its labels would stay away.
+            self._restore_instances(concept, concept)
+            self._restore_facts(concept, concept)
+            # If no iteration ran while it was retired, the learner would see no change and not label it again.
             self._db.execute_many("DELETE FROM settings WHERE key = ?", zip(_UP_TO_DATE))
 
     def _check_free(self, name: str, concept: Concept) -> None:
@@ -119,7 +119,7 @@ class ConceptEdits:
             if self._concepts.successor(key, kind) != id:
                 self._db.execute("UPDATE phrases SET concept_id = NULL WHERE concept_id = ? AND name = ?", id, key)
 
-    def _contested(self, concept: Concept, into: Concept) -> set[int]:
+    def _conflicting(self, concept: Concept, into: Concept) -> set[int]:
         """The instances on which `into` has the opposite verdict, by this box or by another round the same thing."""
         pairs = self._db.execute(
             """SELECT own.id, own.box, other.box FROM instances AS own JOIN instances AS other USING (photo_id)
@@ -142,18 +142,18 @@ class ConceptEdits:
     def _remember_name(self, old: Concept, now: Concept) -> None:
         self._db.execute("REPLACE INTO former_names VALUES (?, ?, ?)", name_key(old.name), old.kind, now.id)
 
-    def _hand_over(self, concept: Concept, into: Concept) -> None:
-        """Every row that refers to a concept, in whichever table, unless `into` has the like."""
+    def _repoint_references(self, concept: Concept, into: Concept) -> None:
+        """Make the rows of every table that refer to `concept` refer to `into`, unless that would make a duplicate."""
         references = self._db.execute(
             """SELECT tables.name, keys."from"
                FROM sqlite_schema AS tables, pragma_foreign_key_list(tables.name) AS keys
                WHERE tables.type = 'table' AND keys."table" = 'concepts'"""
         ).fetchall()
         for table, column in references:
-            if table not in _NOT_HANDED_OVER:
+            if table not in _NOT_REPOINTED:
                 self._db.execute(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", into.id, concept.id)
 
-    def _unshelve_instances(self, concept: Concept, onto: Concept, but: Collection[int] = ()) -> None:
+    def _restore_instances(self, concept: Concept, onto: Concept, but: Collection[int] = ()) -> None:
         """Where `onto` has a verdict of its own, that one stands."""
         for id, photo_id, box in self._db.execute(
             f"SELECT id, photo_id, box FROM shelved_instances WHERE concept_id = ? AND id NOT {IN_IDS} ORDER BY -id",
@@ -170,23 +170,23 @@ class ConceptEdits:
             ).rowcount:
                 self._db.execute("DELETE FROM shelved_instances WHERE id = ?", id)
 
-    def _unshelve_facts(self, concept: Concept, onto: Concept) -> None:
+    def _restore_facts(self, concept: Concept, onto: Concept) -> None:
         retired = {other.id for other in self._concepts.retired()}
-        shelf = "subject_id = ? AND relation = ? AND object_id = ?"
+        where = "subject_id = ? AND relation = ? AND object_id = ?"
         for subject_id, relation, object_id, verdict, provenance in self._db.execute(
             "SELECT * FROM shelved_facts WHERE ? IN (subject_id, object_id)", concept.id
         ).fetchall():
             subject, object = (onto.id if id == concept.id else id for id in (subject_id, object_id))
-            if {subject, object} & retired:  # it waits for its other end
+            if {subject, object} & retired:  # restored later, with the other concept
                 self._db.execute(
-                    f"UPDATE OR IGNORE shelved_facts SET subject_id = ?, object_id = ? WHERE {shelf}",
+                    f"UPDATE OR IGNORE shelved_facts SET subject_id = ?, object_id = ? WHERE {where}",
                     *(subject, object, subject_id, relation, object_id),
                 )
             elif subject != object and self._judge_again(subject, Relation(relation), object, verdict, provenance):
-                self._db.execute(f"DELETE FROM shelved_facts WHERE {shelf}", subject_id, relation, object_id)
+                self._db.execute(f"DELETE FROM shelved_facts WHERE {where}", subject_id, relation, object_id)
 
     def _judge_again(self, subject_id: int, relation: Relation, object_id: int, verdict: str, provenance: str) -> bool:
-        """Whether the verdict has found its place."""
+        """Whether the fact now has this verdict."""
         known = self._facts.between(subject_id, relation, object_id)
         if known and known.verdict:
             return known.verdict == verdict

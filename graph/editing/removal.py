@@ -1,4 +1,4 @@
-"""Takes photos out of the record, with whatever in it rests on them."""
+"""Deletes photos from the graph, with everything that was derived from them."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -27,7 +27,7 @@ def remove_photos(graph: Graph, photo_ids: Sequence[int]) -> None:
         graph.db.execute(f"DELETE FROM photos WHERE id {IN_IDS}", id_list(photo_ids))
         if lost_evidence:
             graph.facts.replace_findings(_still_supported(graph, lost_evidence), graph.iterations.next_number() - 1)
-        # A sense gathers examples from the whole collection, so any photo may have had a hand in it.
+        # A sense gathers examples from the whole collection, so any photo may have contributed to it.
         for setting, sources in _PRIORS_FROM_PHOTOS.items():
             if graph.db.execute("DELETE FROM settings WHERE key = ?", setting).rowcount:
                 for source in sources:

@@ -55,7 +55,7 @@ class _Allowance:
 
     @contextmanager
     def of(self, pixels: int) -> Iterator[None]:
-        with self._queue, self._returned:  # small photos must not pass a large one for ever
+        with self._queue, self._returned:  # first come, first served, so that a large photo is not starved
             self._returned.wait_for(lambda: not self._taken or self._taken + pixels <= PIXELS_AT_ONCE)
             self._taken += pixels
         try:

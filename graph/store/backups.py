@@ -37,7 +37,7 @@ def back_up(graph: Graph, target: Path, progress: Progress) -> None:
 
 
 def _copy(graph: Graph, draft: Path, progress: Progress) -> None:
-    """The record goes first. Whatever it names was on disk before it, and cannot be removed while we hold the lock."""
+    """The database first: every file that it names is on disk by then, and the lock keeps it from removal."""
     with files_kept(graph):
         graph.db.copy_to(draft)
         shutil.copymode(graph.db.path, draft / FILE_NAME)

@@ -60,7 +60,7 @@ class Database:
         return connection
 
     def _connect(self) -> sqlite3.Connection:
-        """Even a reader makes files beside the base. Where it cannot, it reads the one file until that changes."""
+        """WAL mode writes files beside the base, even to read. If it cannot, open it immutable until it changes."""
         uri, frozen = self.path.absolute().as_uri(), None
         try:
             try:
@@ -178,7 +178,7 @@ class Database:
         del self._local.connection
 
     def _refuse(self, error: sqlite3.DatabaseError) -> NoReturn:
-        """Say what a fault of the disk or the file means to the user. A fault of our SQL stays as it is."""
+        """Translate a fault of the disk or the file into a `NeilError`. An error in our SQL is raised unchanged."""
         folder = self.path.parent
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
             case sqlite3.SQLITE_BUSY:

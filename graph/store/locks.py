@@ -1,4 +1,4 @@
-"""The locks of a base. The system lets go of them when their process dies."""
+"""The locks of a base. The system releases them when their process dies."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,7 +27,7 @@ def only_learner(graph: Graph) -> Iterator[None]:
 
 @contextmanager
 def files_kept(graph: Graph) -> Iterator[None]:
-    """Whatever removes records or files from the base takes turns with whatever reads them all. Adding goes on."""
+    """Held to remove records or files, and to read them all, as a backup does. Adding them needs no lock."""
     if graph.db.read_only:
         yield
         return

@@ -1,4 +1,4 @@
-"""Keeps retired concepts out of the labels and facts, and people's verdicts on them safe."""
+"""Keeps retired concepts out of the labels and facts, and sets people's verdicts on them aside."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from neil.graph.store.columns import IN_IDS, id_list
 from neil.graph.store.database import Database
 
 INSTANCE_COLUMNS = "photo_id, box, score, iteration, last_iteration, verdict, verdict_provenance"
-"""What the shelf keeps of an instance, besides its id and its concept."""
+"""What `shelved_instances` keeps of an instance, besides its id and its concept."""
 
 
 def clear_retired(db: Database) -> None:

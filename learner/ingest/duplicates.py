@@ -17,10 +17,10 @@ _BLOCK = 512
 def find_originals(scene_vectors: Tensor) -> Tensor:
     """False for each photo that nearly duplicates an earlier one.
 
-    In a large collection a photo meets only those that lie near the same landmarks, as its copies do.
+    In a large collection a photo is compared only with those that share one of its nearest landmarks.
     """
     if len(scene_vectors) <= COMPARED_WHOLE:
-        return _first_of_their_kind(scene_vectors)
+        return _not_duplicates(scene_vectors)
     centre = scene_vectors.mean(0)
     landmarks = normalize(scene_vectors[spread(len(scene_vectors), len(scene_vectors) // PHOTOS_A_LANDMARK)] - centre)
     blocks = scene_vectors.split(_BLOCK)
@@ -28,11 +28,11 @@ def find_originals(scene_vectors: Tensor) -> Tensor:
     original = torch.ones(len(scene_vectors), dtype=torch.bool)
     for _, places in grouped(nearest.flatten()):
         photos = places // LANDMARKS_A_PHOTO
-        original[photos] &= _first_of_their_kind(scene_vectors[photos])
+        original[photos] &= _not_duplicates(scene_vectors[photos])
     return original
 
 
-def _first_of_their_kind(vectors: Tensor) -> Tensor:
+def _not_duplicates(vectors: Tensor) -> Tensor:
     original = torch.ones(len(vectors), dtype=torch.bool)
     for start in range(0, len(vectors), _BLOCK):
         cosines = vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T

@@ -1,4 +1,4 @@
-"""Takes photo files into a base."""
+"""Encodes photo files and stores them in a base."""
 
 import logging
 import os
@@ -19,7 +19,7 @@ from neil.learner.ingest.reading import ReadPhoto, read_photos
 from neil.learner.ingest.replacing import replace_changed
 from neil.learner.perception.models import Models
 from neil.learner.store.forgetting import sweep
-from neil.learner.store.integrity import Stamps, compact, find_damage
+from neil.learner.store.integrity import VerifiedShards, compact, find_damage
 from neil.learner.store.shards import SHARD_RECORDS
 from neil.ontology import SkippedFile
 from neil.ontology.errors import StorageError
@@ -54,11 +54,11 @@ def ingest(
     sweep(graph, store)  # in case the last `forget` was interrupted
     find_damage(graph, store, progress)
 
-    taker, mender = _Taker(graph, models), _Taker(graph, models)
-    taker.take(files, progress, workers)
-    mender.take(list(_files_of_lost(graph)), progress, workers)
-    ingested = taker.ingested
-    ingested.repaired += mender.ingested.repaired
+    ingester, repairer = _Ingester(graph, models), _Ingester(graph, models)
+    ingester.ingest(files, progress, workers)
+    repairer.ingest(list(_files_of_lost(graph)), progress, workers)
+    ingested = ingester.ingested
+    ingested.repaired += repairer.ingested.repaired
     # A forgotten file's path must not be stored. One that vanished after the walk may be on an unplugged disk.
     graph.photos.record_skipped(
         file for file in ingested.skipped if file.reason != REASON and os.path.lexists(file.path)
@@ -66,24 +66,24 @@ def ingest(
     ingested.replaced = replace_changed(graph, store)
     if ingested.replaced:
         compact(graph, store)
-    _go_on_without_lost(graph, ingested.repaired)
+    _exclude_lost(graph, ingested.repaired)
     return ingested
 
 
-class _Taker:
+class _Ingester:
     def __init__(self, graph: Graph, models: Models) -> None:
         self._graph, self._models, self._store = graph, models, models.vectors(graph)
         self._slots, self._forgotten = Slots(graph.db), Forgotten(graph.db)
         self._written: set[int] = set()
         self.ingested = Ingested()
 
-    def take(self, files: Sequence[PhotoFile], progress: Progress, workers: Workers) -> None:
+    def ingest(self, files: Sequence[PhotoFile], progress: Progress, workers: Workers) -> None:
         with self._graph.db.snapshot():
             unread = [file for file in files if not self._recognise(file.path)]
         lost = self._slots.lost()
         for batch in read_photos(self._graph, self._models, unread, self.ingested.skipped, progress, workers):
             self._store_batch(batch, lost)
-        Stamps(self._store).add(map(self._store.shard, self._written))
+        VerifiedShards(self._store).add(map(self._store.shard, self._written))
 
     def _recognise(self, path: Path) -> bool:
         """Whether the file is as it was when it was last read."""
@@ -120,7 +120,7 @@ class _Taker:
                     self.ingested.photo_ids[path] = id
 
     def _write(self, records: dict[str, bytes], lost: dict[str, int]) -> dict[str, tuple[int, int]]:
-        """The slot and checksum of each record. A damaged one is written over, so that its exemplars stay true."""
+        """The slot and checksum of each record. A damaged one keeps its slot, which exemplars refer to."""
         first, new = self._slots.next(), [digest for digest in records if digest not in lost]
         slots = {digest: slot for slot, digest in enumerate(new, first)}
         self._store.write(first, np.frombuffer(b"".join(records[digest] for digest in new), self._store.record_type))
@@ -138,7 +138,7 @@ def _files_of_lost(graph: Graph) -> Iterator[PhotoFile]:
         yield from (PhotoFile(path, photo.name) for path in graph.photos.paths(photo.id) if os.path.isfile(path))  # noqa: PTH113 (never raises)
 
 
-def _go_on_without_lost(graph: Graph, repaired: int) -> None:
+def _exclude_lost(graph: Graph, repaired: int) -> None:
     if repaired:
         log.warning("The vectors of %d photos were damaged or missing, and have been encoded again.", repaired)
     if lost := Slots(graph.db).lost():

@@ -26,7 +26,7 @@ JPEGS_AT_ONCE = 16
 KNOWN_AT_ONCE = 256
 """Photos that need no encoding are passed on in lists this long, because each list is a commit."""
 WORTH_COMPILING = 10_000
-"""A GPU is done with fewer photos before the compiler has paid for itself."""
+"""With fewer photos, compiling the encoder takes longer than it saves."""
 _SHORT_FILE = 32 * 2**20
 
 Size = tuple[int, int]
@@ -137,7 +137,7 @@ class Reader:
 
 
 def _unless_unshared(file: SkippedFile) -> SkippedFile:
-    """A file that only this machine can open is no fault of the file's."""
+    """Raise if this machine can read the file: then the cluster's set-up is at fault, not the file."""
     if file.reason in (os.strerror(errno.ENOENT), os.strerror(errno.EACCES)) and os.access(file.path, os.R_OK):
         raise InvalidInputError(
             f"A node of the Ray cluster cannot read {file.path}: {file.reason}. "

@@ -12,7 +12,7 @@ from neil.learner.store.vectors import VectorStore
 from neil.ontology import Photo
 
 SAME_SCENE, SAME_BOX, SAME_PLACE, MOST_BOXES = 0.998, 0.99, 0.02, 0.6
-"""Equal pixels give equal vectors but for rounding, which in another precision also changes some of the boxes kept."""
+"""Tolerances for two encodings of the same pixels. Another precision changes the rounding, and some of the boxes."""
 log = logging.getLogger("neil")
 
 
@@ -45,7 +45,7 @@ def _transfer(replacements: Replacements, old: Photo, new: Photo, same_picture: 
 
 
 def _same_picture(graph: Graph, store: VectorStore, old: Photo, new: Photo) -> bool:
-    """As after an edit of keywords or of a rating. Boxes on the one must hold for the other."""
+    """Whether only metadata changed, such as keywords or a rating, so that the old photo's boxes fit the new one."""
     slots = [graph.photos.slot_of(photo.digest) for photo in (old, new)]
     if None in slots or (old.width, old.height) != (new.width, new.height):
         return False

@@ -1,4 +1,4 @@
-"""Keeps the shards as the graph describes them. Whatever writes here needs the learner's lock."""
+"""Keeps the shards consistent with the graph. Functions that write need the learner's lock."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -14,23 +14,23 @@ from neil.learner.store.vectors import VectorStore
 from neil.ontology.progress import Progress
 
 
-class Stamps:
-    """How each shard's file stood when it was last known to be sound, so that an unchanged one is not read again."""
+class VerifiedShards:
+    """The size and times of each shard's file when it was last verified, so that an unchanged one is not read again."""
 
     def __init__(self, store: VectorStore) -> None:
         self._path = store.folder / "verified.json"
-        self._stamps: dict[str, list[int] | None] = {}
+        self._states: dict[str, list[int] | None] = {}
         with suppress(OSError, ValueError):
-            self._stamps = json.loads(self._path.read_bytes())
+            self._states = json.loads(self._path.read_bytes())
 
     def __contains__(self, shard: Shard) -> bool:
-        return self._stamps.get(shard.path.name, []) == shard.stamp()
+        return self._states.get(shard.path.name, []) == shard.file_state()
 
     def add(self, shards: Iterable[Shard]) -> None:
-        if stamps := {shard.path.name: shard.stamp() for shard in shards}:
-            self._stamps |= stamps
-            with suppress(OSError):  # they only save time
-                self._path.write_text(json.dumps(self._stamps))
+        if states := {shard.path.name: shard.file_state() for shard in shards}:
+            self._states |= states
+            with suppress(OSError):  # the file is only a cache
+                self._path.write_text(json.dumps(self._states))
 
     def clear(self) -> None:
         with suppress(OSError):
@@ -55,19 +55,19 @@ def sound_records(shard: Shard, slots: list[Slot]) -> dict[int, int]:
 
 def find_damage(graph: Graph, store: VectorStore, progress: Progress) -> None:
     """Mark the damaged records as lost, in the shards that have changed since they were last read."""
-    slots, stamps = Slots(graph.db), Stamps(store)
-    doubtful = [
+    slots, verified = Slots(graph.db), VerifiedShards(store)
+    unverified = [
         (shard, own)
         for shard, own in by_shard(store, slots.held())
-        if shard not in stamps or any(slot.checksum is None and not slot.lost for slot in own)
+        if shard not in verified or any(slot.checksum is None and not slot.lost for slot in own)
     ]
-    for done, (shard, own) in enumerate(doubtful, 1):
+    for done, (shard, own) in enumerate(unverified, 1):
         sound = sound_records(shard, own)
         with graph.db.transaction():
             slots.mark_sound(sound)
             slots.mark_lost(slot.number for slot in own if slot.number not in sound)
-        stamps.add([shard])
-        progress("Checking vectors", done, len(doubtful))
+        verified.add([shard])
+        progress("Checking vectors", done, len(unverified))
 
 
 def compact(graph: Graph, store: VectorStore) -> None:

@@ -8,7 +8,7 @@ from neil.graph.editing.removal import slots_in_arrays
 from neil.graph.store.locks import files_kept
 from neil.graph.store.tables.slots import Slot, Slots
 from neil.learner.perception.models import Models
-from neil.learner.store.integrity import Stamps, by_shard, sound_records
+from neil.learner.store.integrity import VerifiedShards, by_shard, sound_records
 from neil.learner.store.vectors import VectorStore
 from neil.ontology.errors import StorageError
 from neil.ontology.progress import Progress
@@ -17,7 +17,7 @@ _RESTORE = "Restore a backup."
 
 
 def find_problems(graph: Graph, progress: Progress) -> list[str]:
-    """One sentence a problem, with its cure. A learner may be at work meanwhile."""
+    """One sentence a problem, with its remedy. A learner may be at work meanwhile."""
     with files_kept(graph):
         try:
             with graph.db.snapshot():
@@ -52,7 +52,7 @@ def _in_shards(store: VectorStore, slots: list[Slot], progress: Progress) -> Ite
     done = 0
     for shard, own in by_shard(store, slots):
         if damaged := len(own) - len(sound_records(shard, own)):
-            Stamps(store).clear()  # decay leaves a file's time as it was, so the next learner has to be told
+            VerifiedShards(store).clear()  # bit rot changes no file time, so make the next learner check again
             state = f"has {damaged} damaged records of {len(own)}" if shard.path.exists() else "is missing"
             yield f"{shard.path} {state}. `neil learn` encodes those photos again."
         done += len(own)

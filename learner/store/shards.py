@@ -42,7 +42,7 @@ class Shard:
         self.first_slot = number * SHARD_RECORDS
         self._size = record_bytes
 
-    def stamp(self) -> list[int] | None:
+    def file_state(self) -> list[int] | None:
         """Changes whenever the file is written or replaced."""
         try:
             status = self.path.stat()

@@ -129,7 +129,7 @@ def test_on_a_phone_a_participant_taps_loses_the_connection_and_withdraws(kb, in
     expect(page.get_by_role("status")).to_contain_text("connection is lost")
     with page.expect_response("**/answers"):
         page.context.set_offline(False)
-    assert kb.imagine.sitting(invited[0].link).state().answered == 1
+    assert kb.imagine.session(invited[0].link).state().answered == 1
 
     page.get_by_role("button", name="Withdraw").tap()
     page.get_by_role("button", name="Delete my answers", exact=True).tap()

@@ -277,7 +277,7 @@ def test_hints_are_hearsay_until_believed_and_go_when_vetoed(kb, feed):
     seen = {("car", "vehicle"): False, ("race car", "vehicle"): False, ("zebra", "mammal"): True}
     assert hints() == seen | {("van", "vehicle"): True, ("orange", "vehicle"): True}
     answer = kb.ask("what is a zebra")
-    assert not answer.statements and answer.reason.endswith("By hearsay from NELL, Zebra is a kind of mammal.")
+    assert not answer.statements and answer.reason.endswith("According to NELL, Zebra is a kind of mammal.")
     kb.judge_fact("van", "kind_of", "vehicle", "confirmed")
     kb.judge_fact("orange", "kind_of", "vehicle", "rejected")
     assert hints() == seen | {("van", "vehicle"): False}

@@ -45,11 +45,11 @@ def sees(trial, template=FIRST):
 
 def take_part(kb, answer=sees, cohort=None, study="car"):
     [participant] = kb.imagine.invite(study, cohort=cohort)
-    sitting = kb.imagine.sitting(participant.link)
-    stimuli, trials = sitting.consent().stimuli, trials_of(kb, study)
+    session = kb.imagine.session(participant.link)
+    stimuli, trials = session.consent().stimuli, trials_of(kb, study)
     with kb.graph.db.transaction():
         for stimulus in stimuli:
-            sitting.answer(stimulus, answer(trials[stimulus]), 700)
+            session.answer(stimulus, answer(trials[stimulus]), 700)
     return participant
 
 

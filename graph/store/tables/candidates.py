@@ -15,7 +15,7 @@ _WAITING = "concept_id IS NULL"
 """The phrases that are candidates."""
 UNSEEN = "It has not been looked for yet."
 RENEWAL = 6
-"""Candidates get another look once one photo in so many is new to them."""
+"""Candidates are checked again once one photo in so many is newer than their last check."""
 
 
 class Candidates:
@@ -52,12 +52,12 @@ class Candidates:
     def _select(self, where: str, *parameters: object) -> list[Candidate]:
         rows = self._db.execute(f"SELECT * FROM phrases WHERE {where}", *parameters).fetchall()
         beliefs = defaultdict(list)
-        for id, category, *said in self._db.execute(
+        for id, category, *fields in self._db.execute(
             f"""SELECT id, category, entity, iteration, probability FROM phrases JOIN beliefs USING (name, kind)
                 WHERE id {IN_IDS} ORDER BY probability DESC, entity IS NULL, category""",
             id_list(row["id"] for row in rows),
         ):
-            beliefs[id].append(Belief(category or None, *said))
+            beliefs[id].append(Belief(category or None, *fields))
         return [
             Candidate(
                 *(row["id"], Kind(row["kind"]), row["name"], read_provenance(row["provenance"])),
@@ -72,13 +72,13 @@ class Candidates:
         return id
 
     def beliefs(self, concept_ids: Iterable[int]) -> list[tuple[int, Belief]]:
-        """What NELL said of these concepts under any of their names, the most probable first."""
+        """NELL's beliefs about these concepts under any of their names, the most probable first."""
         rows = self._db.execute(
             f"""SELECT concept_id, category, entity, iteration, probability FROM phrases JOIN beliefs USING (name, kind)
                 WHERE concept_id {IN_IDS} ORDER BY concept_id, probability DESC, category""",
             id_list(concept_ids),
         )
-        return [(id, Belief(category or None, *said)) for id, category, *said in rows]
+        return [(id, Belief(category or None, *fields)) for id, category, *fields in rows]
 
     @contextmanager
     def receiving(self, offers: Iterable[Offer], provenance: Provenance) -> Iterator[None]:
@@ -108,13 +108,13 @@ class Candidates:
             self._db.execute("DROP TABLE offers")
 
     def due(self, most: int) -> list[Candidate]:
-        """Those that await a look: the longest waiting first, and of these the plainest names."""
+        """Those that are due for a check: the longest waiting first, and of these the names of fewest words."""
         order = "last_photo_id, length(name) - length(replace(name, ' ', '')), id"
-        return self._select(f"{_WAITING} AND last_photo_id < ? ORDER BY {order} LIMIT ?", self._news_begin(), most)
+        return self._select(f"{_WAITING} AND last_photo_id < ? ORDER BY {order} LIMIT ?", self._due_before(), most)
 
     def any_due(self) -> bool:
         where = f"{_WAITING} AND last_photo_id < ?"
-        return bool(self._db.value(f"SELECT EXISTS (SELECT * FROM phrases WHERE {where})", self._news_begin()))
+        return bool(self._db.value(f"SELECT EXISTS (SELECT * FROM phrases WHERE {where})", self._due_before()))
 
     def record_looks(self, looks: Mapping[int, Look], last_photo_id: int) -> None:
         with self._db.transaction():
@@ -134,8 +134,8 @@ class Candidates:
                 "REPLACE INTO readings VALUES (?, ?, ?)", ((i, depth, v) for i, v in readings.items())
             )
 
-    def _news_begin(self) -> int:
-        """A candidate is due if its last look ended before this photo. None is, while photos are too few."""
+    def _due_before(self) -> int:
+        """A candidate is due if its last check ended before this photo id. 0 while there are too few photos."""
         encoded = "FROM photos WHERE slot IS NOT NULL"
         enough = max(MIN_SUPPORT, self._db.value(f"SELECT count(*) {encoded}") // RENEWAL)
         return self._db.value(f"SELECT id {encoded} ORDER BY id DESC LIMIT 1 OFFSET ?", enough - 1) or 0

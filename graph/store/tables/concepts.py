@@ -132,7 +132,7 @@ class Concepts:
         self._db.execute("DELETE FROM priors WHERE concept_id = ? AND source = ?", id, Source.NAME)
 
     def claim_phrase(self, id: int, key: str) -> None:
-        """A candidate of this name is one no longer. Feeds mix objects up with scenes, so either claims both."""
+        """Link the candidates of this name to the concept. Feeds confuse objects with scenes, so either takes both."""
         self._db.execute(
             """UPDATE phrases SET concept_id = ?1 WHERE name = ?2 AND concept_id IS NULL
                AND (kind = ?3) = (SELECT kind = ?3 FROM concepts WHERE id = ?1)""",
@@ -146,7 +146,7 @@ class Concepts:
         self.claim_phrase(id, key)
 
     def establish(self, id: int, provenance: Provenance) -> None:
-        """A concept that only NELL had named yields to others in scoring, until someone else names it."""
+        """Replace NELL's provenance when another source names it. Until then the concept yields in scoring."""
         if provenance.source is not Source.NELL:
             self._db.execute(
                 "UPDATE concepts SET provenance = ? WHERE id = ? AND json_extract(provenance, '$[0]') = ?",

@@ -47,7 +47,7 @@ class Doubts:
         return self._select("instances", where, concepts, limit)
 
     def _as_labelled(self, doubt: Doubt) -> Doubt:
-        """A doubt that is also an instance takes that instance's box, so that the verdict lands on it."""
+        """A doubt that is also an instance takes that instance's box, so that the verdict applies to that instance."""
         labels = self._select("instances", "photo_id = ? AND concept_id = ?", doubt.photo_id, doubt.concept_id)
         nearest = max(labels, key=lambda label: overlap(label.box, doubt.box), default=doubt)
         return nearest if overlap(nearest.box, doubt.box) >= SAME_THING else doubt

@@ -1,4 +1,4 @@
-"""New labels, gathered in a temporary table. They take no memory there, and keep no writer waiting until they land."""
+"""New labels, staged in a temporary table, where they take no memory and block no writer."""
 
 import json
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ class Draft:
         db.execute("CREATE INDEX temp.draft_by_photo ON draft (photo_id)")
 
     def add(self, rows: Iterable[LabelRow]) -> None:
-        with self._db.snapshot():  # one transaction, which leaves the record alone
+        with self._db.snapshot():  # one transaction, which takes no write lock on the base
             self._db.execute_many("INSERT INTO draft VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     def take_out(self, photo_id: int) -> list[Label]:

@@ -45,7 +45,7 @@ class Judgement(NamedTuple):
 
 
 class ForeignFinding(NamedTuple):
-    """What the photos of another base said, which is no verdict."""
+    """A fact that was mined in another base. It carries no verdict."""
 
     finding: Finding
     iteration: int | None
@@ -257,7 +257,7 @@ class Facts:
         )
 
     def _retract_cycles(self, provenance: Provenance) -> None:
-        """The learner's kind-of facts give way to people's."""
+        """Retract the mined kind-of facts that would close a cycle with confirmed ones."""
         taxonomy = self._confirmed_taxonomy()
         mined = self._db.execute(
             """SELECT id, subject_id, object_id FROM facts

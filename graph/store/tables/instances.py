@@ -82,7 +82,7 @@ class Instances:
             instance = self.by_ids([id]).get(id)
             if instance is None:
                 raise NotFoundError(f"There is no instance {id}.")
-            # A supplied box rests on nothing but its verdict.
+            # A box that only a person supplied goes when its verdict is withdrawn.
             self._db.execute("DELETE FROM instances WHERE id = ? AND verdict IS NULL AND last_iteration IS NULL", id)
         return instance
 

@@ -67,7 +67,7 @@ class Photos:
         return dict(self._db.execute("SELECT id, slot FROM photos WHERE slot IS NOT NULL ORDER BY slot"))
 
     def any_encoded(self) -> bool:
-        """Whether there is anything to learn from. A damaged record counts, because learning mends it."""
+        """Whether there is anything to learn from. A damaged record counts, because learning repairs it."""
         return bool(self._db.value("SELECT true FROM photos WHERE slot IS NOT NULL OR lost_slot IS NOT NULL"))
 
     def any_with_vectors(self) -> bool:

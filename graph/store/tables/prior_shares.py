@@ -9,7 +9,7 @@ from neil.graph.store.database import Database
 from neil.ontology import Source
 
 PRECEDENCE = (Source.IMAGINATION, Source.SEEDS, Source.WEB, Source.NAME)
-"""A detector is the first of these stored priors that its concept has. Each has kept what it wants of later ones."""
+"""A detector is the first of these priors that its concept has. An earlier one may already include later ones."""
 
 
 class PriorShare(NamedTuple):
@@ -36,19 +36,19 @@ class PriorShares:
             ):
                 recorded[id].append(PriorShare(Source(source), imaginary_id, share))
 
-        def influences(id: int) -> list[PriorShare]:
+        def shares_of(id: int) -> list[PriorShare]:
             source = next((source for source in PRECEDENCE if source in sources[id]), Source.NAME)
             if source in (Source.IMAGINATION, Source.SEEDS) and recorded[id]:
                 return recorded[id]
             return [PriorShare(source, None, 1.0)]
 
-        return {id: influences(id) for id in ids}
+        return {id: shares_of(id) for id in ids}
 
-    def replace(self, influences: Mapping[int, Iterable[PriorShare]]) -> None:
-        """Those of every detector that seeds or imagination have shaped."""
+    def replace(self, shares: Mapping[int, Iterable[PriorShare]]) -> None:
+        """By concept id, for every detector that was made from seeds or imaginary priors."""
         with self._db.transaction():
             self._db.execute("DELETE FROM detector_priors")
             self._db.execute_many(
                 "INSERT INTO detector_priors VALUES (?, ?, ?, ?)",
-                ((id, *one) for id, several in influences.items() for one in several if one.share > 0),
+                ((id, *one) for id, several in shares.items() for one in several if one.share > 0),
             )

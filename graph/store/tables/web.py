@@ -1,4 +1,4 @@
-"""What web seeding has searched, fetched and been told, so that a later run goes on from there."""
+"""The searches, downloads and rate-limit pauses of web seeding, so that a later run can resume."""
 
 import hashlib
 import json

@@ -16,7 +16,7 @@ from neil.graph.store.tables.forgotten import Forgotten
 from neil.learner.imagination.inverter import white_noise
 from neil.ontology import InvalidInputError, NotFoundError, Source
 from neil.ontology.studies import Observer, Role
-from neil.studies.context import Lab
+from neil.studies.context import StudyContext
 from neil.studies.estimates import TooFewAnswersError
 from neil.studies.plans import plan_trials
 from tests.support.graphql_client import Api, local_client, upload
@@ -93,7 +93,7 @@ def test_a_model_and_people_are_never_pooled(kb, imagine):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(count=st.integers(1, 400))
 def test_catch_trials_are_spread_evenly_and_one_key_cannot_pass_them(kb, imagine, count):
-    plan = plan_trials(Lab(kb.graph), imagine.study("car"), count)
+    plan = plan_trials(StudyContext(kb.graph), imagine.study("car"), count)
     catches = [picture.shows for _, picture in plan if picture]
     assert len(plan) - len(catches) == count and len(catches) == max(10, count // 10)
     assert 0.4 <= np.mean(catches) <= 0.6
@@ -123,21 +123,21 @@ def test_catch_pictures_need_both_answers_and_can_be_taken_back(kb, tmp_path):
 
 
 def test_a_catch_picture_goes_with_its_photo(kb, imagine):
-    sitting = imagine.sitting(imagine.invite("car")[0].link)
-    assert len(sitting.consent().stimuli) == 50
+    session = imagine.session(imagine.invite("car")[0].link)
+    assert len(session.consent().stimuli) == 50
     with kb.graph.db.transaction():
         kb.graph.db.execute("DELETE FROM photos")
-    assert imagine.pictures("car") == [] and len(sitting.state().stimuli) == 40
+    assert imagine.pictures("car") == [] and len(session.state().stimuli) == 40
 
 
 def test_an_open_page_cannot_answer_a_catch_picture_that_was_taken_back(kb, imagine):
-    sitting, unfair = imagine.sitting(imagine.invite("car")[0].link), imagine.pictures("car")[0]
-    sitting.consent()
+    session, unfair = imagine.session(imagine.invite("car")[0].link), imagine.pictures("car")[0]
+    session.consent()
     stimulus = next(name for name, trial in trials_of(kb).items() if trial.picture_id == unfair.id)
     imagine.disapprove("car", unfair.id)
     with pytest.raises(NotFoundError, match="Reload the page"):
-        sitting.answer(stimulus, True, 700)
-    assert stimulus not in sitting.state().stimuli
+        session.answer(stimulus, True, 700)
+    assert stimulus not in session.state().stimuli
 
 
 def test_a_catch_picture_is_forgotten_though_it_was_approved_before_it_was_learnt(kb, imagine, tmp_path):

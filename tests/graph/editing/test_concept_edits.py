@@ -206,11 +206,11 @@ def test_edits_made_while_the_learner_works_hold(tiny_kb):
 
 
 def test_only_nell_leaves_a_concept_of_nells_unestablished(kb):
-    hearsay = Provenance(Source.NELL)
-    kb.graph.concepts.add(map(Term, ["rake", "hoe", "trowel", "lorry"]), hearsay)
+    from_nell = Provenance(Source.NELL)
+    kb.graph.concepts.add(map(Term, ["rake", "hoe", "trowel", "lorry"]), from_nell)
     kb.add_concepts([Term("Rake")])
     kb.graph.concepts.add([Term("hoe")], A_FILE)
-    kb.graph.concepts.add([Term("trowel")], hearsay)
+    kb.graph.concepts.add([Term("trowel")], from_nell)
     kb.vocabulary.merge("van", "lorry")
     assert [concept.name for concept in kb.concepts() if concept.provenance.source is Source.NELL] == ["trowel"]
 

@@ -73,9 +73,9 @@ def test_a_learner_reads_only_the_shards_that_changed_or_that_a_check_doubts(tin
         patch.delattr(Shard, "checksums")
         tiny_kb.learn(iterations=0)
 
-    stamp = Shard(shard.parent, 0, 1).stamp()
+    state = Shard(shard.parent, 0, 1).file_state()
     flip_a_bit(shard, 50_000)
-    monkeypatch.setattr(Shard, "stamp", lambda self: stamp)  # decay changes no time
+    monkeypatch.setattr(Shard, "file_state", lambda self: state)  # decay changes no time
     assert tiny_kb.upkeep.check().problems
     tiny_kb.learn(iterations=0)
     assert not tiny_kb.upkeep.check().problems

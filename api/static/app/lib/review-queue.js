@@ -1,4 +1,4 @@
-// The state of a sitting at the review queue. Verdicts show at once, and reach the server in the order given.
+// The state of the review queue. Verdicts show at once, and reach the server in the order given.
 import { graphql } from "./api.js";
 import { useEffect, useMemo, useState } from "./preact.js";
 import { judgeDoubt, judgeInstance } from "./verdicts.js";
@@ -6,15 +6,15 @@ import { judgeDoubt, judgeInstance } from "./verdicts.js";
 const BATCH = 18;
 const MOST_DOUBTS = 500;
 
-/** A sitting lasts as long as the tab, so that a look at a photo loses neither the place nor the undo. */
-const sittings = new Map();
+/** A queue lasts as long as the tab, so that opening a photo keeps the position and the undo history. */
+const queues = new Map();
 
 export function useReviewQueue(fields, filter) {
   const [, redraw] = useState();
   const queue = useMemo(() => {
     const key = JSON.stringify(filter);
-    if (!sittings.has(key)) sittings.set(key, new ReviewQueue(fields, filter));
-    return sittings.get(key);
+    if (!queues.has(key)) queues.set(key, new ReviewQueue(fields, filter));
+    return queues.get(key);
   }, []);
   useEffect(() => {
     queue.onChange = () => redraw({});
