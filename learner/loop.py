@@ -185,7 +185,7 @@ class Loop:
         for id, judged in graph.instances.judged_by_photo().items():  # read now, as some may have come in meanwhile
             labels = to_store(draft.take_out(id), judged, known.detectors.attributes.columns)
             draft.add(as_row(id, label) for label in labels)
-        draft.land(number, (self._photos[row].id for row in rows.tolist()))
+        draft.commit(number, (self._photos[row].id for row in rows.tolist()))
         observations.store(graph, self._slots[rows])
         known.store_learnt(graph)
         basis.store(graph, "labelled")

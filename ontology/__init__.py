@@ -12,6 +12,7 @@ from neil.ontology.errors import (
 from neil.ontology.facts import Evidence, Fact, FactEvent, Finding, Geometry, Relation, Status
 from neil.ontology.instances import Box, Instance, Label, LabelledPhoto, Photo, ScoreTerm, SkippedFile
 from neil.ontology.provenance import Iteration, Provenance, Source, Verdict
+from neil.ontology.quality import Quality
 
 __all__ = [
     "AmbiguousNameError",
@@ -34,6 +35,7 @@ __all__ = [
     "Photo",
     "Prior",
     "Provenance",
+    "Quality",
     "Relation",
     "ScoreTerm",
     "SkippedFile",

@@ -16,7 +16,7 @@ from neil.ontology import BusyError, InvalidInputError, NeilError, NotFoundError
 from neil.ontology.errors import StorageError
 
 FILE_NAME = "graph.sqlite"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 WRITE_WAIT_SECONDS = 120
 
 Row = sqlite3.Row

@@ -8,6 +8,9 @@ from neil.graph.store.tables.facts import Facts
 from neil.graph.store.tables.instances import Instances
 from neil.graph.store.tables.iterations import Iterations
 from neil.graph.store.tables.photos import Photos
+from neil.graph.store.teaching.boxing_queue import BoxingQueue
+from neil.graph.store.teaching.completeness import Completeness
+from neil.graph.store.teaching.quality import QualityEstimates
 from neil.ontology.iris import DEFAULT_BASE, Iris
 
 
@@ -20,6 +23,9 @@ class Graph:
         self.instances = Instances(self.db)
         self.facts = Facts(self.db, self.concepts)
         self.iterations = Iterations(self.db)
+        self.completeness = Completeness(self.db)
+        self.quality = QualityEstimates(self.db)
+        self.boxing_queue = BoxingQueue(self.db)
 
     @property
     def id(self) -> str:

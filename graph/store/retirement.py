@@ -28,6 +28,7 @@ def clear_retired(db: Database) -> None:
         )
         db.execute(f"DELETE FROM instances WHERE concept_id {IN_IDS}", ids)
         db.execute(f"DELETE FROM subcategories WHERE concept_id {IN_IDS}", ids)
+        db.execute(f"DELETE FROM quality WHERE concept_id {IN_IDS}", ids)
         db.execute(f"DELETE FROM facts WHERE {touching}", ids, ids)
         repoint_terms(db, retired, None)
 

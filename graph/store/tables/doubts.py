@@ -28,10 +28,12 @@ class Doubts:
         return list(dict.fromkeys(queue))[:limit]
 
     def _chosen(self, concepts: str, limit: int) -> Iterator[Doubt]:
-        """One verdict on a concept in a photo is enough. The + makes SQLite read in order and stop early."""
+        """One verdict or a complete photo settles a pair. The + makes SQLite read in order and stop early."""
         where = f"""+concept_id {IN_IDS} AND NOT EXISTS (
             SELECT 1 FROM instances
             WHERE photo_id = doubts.photo_id AND concept_id = doubts.concept_id AND verdict IS NOT NULL
+        ) AND NOT EXISTS (
+            SELECT 1 FROM completeness WHERE photo_id = doubts.photo_id AND concept_id = doubts.concept_id
         ) ORDER BY place LIMIT ?"""
         return map(self._as_labelled, self._select("doubts", where, concepts, limit))
 

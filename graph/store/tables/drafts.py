@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from neil.graph.store.columns import IN_IDS, id_list, read_box, write_box
 from neil.graph.store.database import Database
+from neil.graph.store.teaching.unjudged import delete_in_complete_pairs
 from neil.ontology import Label, ScoreTerm
 
 LabelRow = tuple[int, int, str, float, str, bool, int | None]
@@ -37,8 +38,8 @@ class Draft:
         ]
         return sorted(labels, key=lambda label: -label.score)
 
-    def land(self, iteration: int, photo_ids: Iterable[int]) -> None:
-        """Make these the learner's labels of these photos. Instances with a verdict stay."""
+    def commit(self, iteration: int, photo_ids: Iterable[int]) -> None:
+        """Make these the learner's labels of these photos. Instances with a verdict stay, and complete pairs get none."""
         with self._db.transaction():
             self._db.execute(
                 f"""INSERT INTO instances ({_COLUMNS}, iteration, last_iteration)
@@ -52,4 +53,5 @@ class Draft:
                 f"DELETE FROM instances WHERE last_iteration != ? AND verdict IS NULL AND photo_id {IN_IDS}",
                 *(iteration, id_list(photo_ids)),
             )
+            delete_in_complete_pairs(self._db)  # a photo may have been marked while the learner ran
             self._db.execute("DELETE FROM draft")

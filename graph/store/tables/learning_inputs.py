@@ -3,6 +3,7 @@
 import hashlib
 
 from neil.graph.store.database import Database
+from neil.graph.store.teaching.completeness import IN_FORCE
 
 _INPUTS = (
     "SELECT count(*), total(id) FROM photos WHERE slot IS NOT NULL",  # ids are never reused
@@ -14,6 +15,7 @@ _INPUTS = (
     "SELECT subject_id, relation, object_id, verdict FROM facts WHERE verdict IS NOT NULL ORDER BY id",
     "SELECT id, concept_id, angle, vector FROM imaginary_priors ORDER BY id",
 )
+_COMPLETE = f"SELECT photo_id, concept_id FROM completeness WHERE {IN_FORCE} ORDER BY photo_id, concept_id"
 
 
 def inputs_digest(db: Database) -> str:
@@ -22,4 +24,6 @@ def inputs_digest(db: Database) -> str:
     with db.snapshot():
         for query in _INPUTS:
             digest.update(ascii([tuple(row) for row in db.execute(query)]).encode())
+        for photo_id, concept_id in db.execute(_COMPLETE):  # adds nothing without rows, so older digests still hold
+            digest.update(b"%d/%d " % (photo_id, concept_id))
     return digest.hexdigest()

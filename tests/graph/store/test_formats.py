@@ -13,7 +13,10 @@ from neil.graph.store.database import FORMAT_VERSION
 from neil.learner.perception.models import Models
 from tests.support.described_base import build_described_base, scripts
 
-RELEASED = {1: "025a0c47a6727bdcaf1354815c9fc7853435ed6b45f5d37d26c5b11c2b587c27"}
+RELEASED = {
+    1: "025a0c47a6727bdcaf1354815c9fc7853435ed6b45f5d37d26c5b11c2b587c27",
+    2: "00f5c4af3d69692871e28ff6af47bf6dd335172a80b99b6bb1b7e3c278eed035",
+}
 every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 
 

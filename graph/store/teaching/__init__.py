@@ -1,0 +1,1 @@
+"""Complete photos, the quality of taught concepts, and the photos to box next."""
