@@ -8,7 +8,7 @@ from pathlib import Path
 
 from neil.graph import Graph
 from neil.graph.exports.coco import write_labelled
-from neil.graph.exports.files import replacing
+from neil.graph.files import replacing
 from neil.graph.images.decoding import open_picture
 from neil.graph.store.tables.credits import Credits
 from neil.learner.ingest.files import find_files, no_photos, told_apart

@@ -66,7 +66,7 @@ class Refusal:
 
 
 @dataclass(frozen=True, slots=True)
-class Fed:
+class FeedReport:
     """The result of reading a feed. The counts of rows add up to `rows`."""
 
     rows: int = 0

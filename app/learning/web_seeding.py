@@ -10,7 +10,7 @@ from contextlib import suppress
 from PIL import Image
 
 from neil.graph import Graph
-from neil.graph.exports.files import replacing
+from neil.graph.files import replacing
 from neil.graph.images.decoding import FORMATS, open_picture
 from neil.graph.images.limits import pillow_silenced
 from neil.graph.store.tables.web import Download, Search, WebRecord

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from neil.graph.store.tables.concepts import Concepts
 from neil.ontology import Concept, InvalidInputError, Kind, NeilError, Relation, UnknownNameError, name_key
+from neil.ontology.plurals import possible_singulars
 
 MAX_QUESTION_LENGTH = 500
 
@@ -102,11 +103,6 @@ _FORMS: tuple[tuple[Relation | Topic, str], ...] = (
 _ARTICLES = {"a", "an", "the", "some", "any"}
 _QUESTION_WORDS = {"what", "which", "where", "who", "when", "why", "how", "is", "are", "do", "does", "can"}
 _CONTRACTIONS = {"what's": "what is", "what’s": "what is", "where's": "where is", "where’s": "where is"}
-_PLURAL_ENDINGS = (
-    *(("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("i", "us"), ("men", "man")),
-    *(("people", "person"), ("children", "child"), ("feet", "foot"), ("teeth", "tooth")),
-    *(("geese", "goose"), ("mice", "mouse"), ("oxen", "ox")),
-)
 
 
 def read_question(question: str, concepts: Concepts) -> Reading:
@@ -163,7 +159,7 @@ def _named(phrase: str, kinds: Sequence[Kind], concepts: Concepts) -> list[Conce
     if _has_article(phrase):  # "an orange" is not the colour
         kinds = [kind for kind in kinds if kind is not Kind.ATTRIBUTE]
     bare = _bare(phrase)
-    for spelling in (bare, *_singulars(bare)) if kinds else ():
+    for spelling in (bare, *possible_singulars(bare)) if kinds else ():
         if found := concepts.named(spelling, *kinds):
             return found
     return []
@@ -176,15 +172,6 @@ def _has_article(phrase: str) -> bool:
 
 def _bare(phrase: str) -> str:
     return (phrase.partition(" ")[2] if _has_article(phrase) else phrase).strip("\"'“”‘’")
-
-
-def _singulars(phrase: str) -> Iterator[str]:
-    """Guesses, of which the vocabulary picks the right one. The plural is the last word, or stands before "of"."""
-    head, of, tail = phrase.partition(" of ")
-    for start, end in dict.fromkeys([(phrase, ""), (head, of + tail)]):
-        for plural, singular in _PLURAL_ENDINGS:
-            if start.endswith(plural):
-                yield start.removesuffix(plural) + singular + end
 
 
 def _refusal(phrase: str, kinds: Sequence[Kind], concepts: Concepts) -> NeilError:

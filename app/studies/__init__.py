@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from neil.graph.exports.files import replacing
+from neil.graph.files import replacing
 from neil.graph.store.tables.imaginary_priors import ImaginaryPriors
 from neil.graph.store.tables.prior_shares import PriorShare, PriorShares
 from neil.ontology import InvalidInputError, Kind, NotFoundError, Provenance, Source

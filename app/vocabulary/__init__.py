@@ -8,7 +8,7 @@ from neil.graph.editing.concept_edits import ConceptEdits
 from neil.graph.store.paging import Listing
 from neil.graph.store.tables.candidates import Candidates
 from neil.ontology import Concept, Kind, Provenance, Source, name_key
-from neil.ontology.candidates import Candidate, Fed, Hint
+from neil.ontology.candidates import Candidate, FeedReport, Hint
 from neil.ontology.progress import Progress, silent
 from neil.storage import Storage, StrPath
 from neil.vocabulary.hints import hints_of
@@ -23,7 +23,7 @@ class Vocabulary:
 
     # Feeds and candidates
 
-    def feed(self, source: StrPath, progress: Progress = silent, *, if_changed: bool = False) -> Fed:
+    def feed(self, source: StrPath, progress: Progress = silent, *, if_changed: bool = False) -> FeedReport:
         """Take the phrases of a NELL dump or a plain list: a file, an http(s) URL, or "-" for standard input.
 
         All or nothing. With `if_changed`, a source that is as it was when last fed is not read.

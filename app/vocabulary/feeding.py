@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from neil.graph import Graph
 from neil.graph.store.tables.candidates import Candidates
 from neil.ontology import Provenance, Source, name_key
-from neil.ontology.candidates import Fed, Offer
+from neil.ontology.candidates import FeedReport, Offer
 from neil.ontology.progress import Progress
 from neil.seeds.nell.dumps import Reader
 from neil.seeds.nell.phrases import normal_form
@@ -14,12 +14,12 @@ from neil.seeds.nell.sources import identity, open_feed
 from neil.storage import Storage
 
 
-def feed(storage: Storage, source: str, progress: Progress, if_changed: bool) -> Fed:
+def feed(storage: Storage, source: str, progress: Progress, if_changed: bool) -> FeedReport:
     setting = f"feed {identity(source)}"
     last = storage.graph.db.setting(setting, {}) if storage.exists else {}
     with open_feed(source, last if if_changed else {}) as opened:
         if opened is None:
-            return Fed(unchanged=True)
+            return FeedReport(unchanged=True)
         reader = Reader(opened.lines(progress), opened.name)
         graph = storage.create()
         candidates = Candidates(graph.db)

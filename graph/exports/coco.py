@@ -12,10 +12,10 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, TextIO
 
 from neil.graph.exports.credits import CocoLicences
-from neil.graph.exports.files import replacing
 from neil.graph.exports.folders import write_folder
 from neil.graph.exports.labels import labelled
 from neil.graph.exports.names import relative_names
+from neil.graph.files import replacing
 from neil.graph.store.graph import Graph
 from neil.graph.store.tables.credits import Credits
 from neil.ontology import Concept, Kind, LabelledPhoto, Photo

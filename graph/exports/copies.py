@@ -12,6 +12,7 @@ from PIL import ExifTags, Image
 from neil.graph.exports.names import flat_stems
 from neil.graph.images.colours import is_srgb
 from neil.graph.images.decoding import open_picture
+from neil.graph.images.limits import allowing_large_photos
 from neil.graph.store.graph import Graph
 from neil.ontology import InvalidInputError, NotFoundError, Photo
 
@@ -67,11 +68,18 @@ def _read(graph: Graph, photo: Photo) -> bytes:
 def _upright(content: bytes) -> tuple[str, bytes]:
     """The suffix and content of the copy. A plain JPEG or PNG is not compressed again."""
     # Broken EXIF raises many kinds of error, here and in loaders. The copy below has none.
-    with suppress(Exception), Image.open(io.BytesIO(content)) as image:
-        upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-        plain = image.mode in ("RGB", "L") and not image.has_transparency_data
-        if image.format in _SUFFIXES and upright and plain and is_srgb(image.info.get("icc_profile"), image.mode):
-            return _SUFFIXES[image.format], content
+    with suppress(Exception):
+        if suffix := allowing_large_photos(lambda: _suffix_if_plain(content)):
+            return suffix, content
     jpeg = io.BytesIO()
     open_picture(io.BytesIO(content)).image.save(jpeg, "JPEG", quality=95, subsampling="4:4:4")
     return ".jpg", jpeg.getvalue()
+
+
+def _suffix_if_plain(content: bytes) -> str | None:
+    with Image.open(io.BytesIO(content)) as image:
+        upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        plain = image.mode in ("RGB", "L") and not image.has_transparency_data
+        if image.format in _SUFFIXES and upright and plain and is_srgb(image.info.get("icc_profile"), image.mode):
+            return _SUFFIXES[image.format]
+    return None

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from neil.graph.exports.files import replacing
+from neil.graph.files import replacing
 from neil.ontology import InvalidInputError
 
 Manifest = dict[str, list[str]]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import networkx
 
-from neil.graph.exports.files import replacing
+from neil.graph.files import replacing
 from neil.graph.store.graph import Graph
 from neil.ontology import Concept
 

@@ -4,7 +4,7 @@ import csv
 import re
 from pathlib import Path
 
-from neil.graph.exports.files import replacing
+from neil.graph.files import replacing
 from neil.graph.store.graph import Graph
 
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.

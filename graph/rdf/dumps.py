@@ -11,7 +11,7 @@ from pathlib import Path
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse, serialize
 
 from neil.graph import Graph
-from neil.graph.exports.files import replacing
+from neil.graph.files import replacing
 from neil.graph.rdf.mapping import Mapping
 from neil.ontology import InvalidInputError
 from neil.ontology.iris import shorten

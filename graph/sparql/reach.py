@@ -33,7 +33,7 @@ FACT_TYPES = {
 Pattern = tuple[Any, Any, Any]
 
 
-def may_meet_instances(query: str, base_iri: str, prefixes: dict[str, str]) -> bool:
+def may_match_instances(query: str, base_iri: str, prefixes: dict[str, str]) -> bool:
     if "\\" in query:  # rdflib and Oxigraph read escapes differently
         return True
     try:

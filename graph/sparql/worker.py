@@ -50,9 +50,9 @@ def main() -> None:
 def answer(request: dict[str, Any]) -> tuple[str, bytes]:
     context = {"base_iri": request["base_iri"], "prefixes": request["prefixes"]}
     if "store" not in request:  # the question is which store the query needs
-        from neil.graph.sparql.reach import may_meet_instances
+        from neil.graph.sparql.reach import may_match_instances
 
-        return "application/json", json.dumps(may_meet_instances(request["query"], **context)).encode()
+        return "application/json", json.dumps(may_match_instances(request["query"], **context)).encode()
     refuse_service(request["query"], context)
     results = _open(request["store"]).query(request["query"], **context)
     if isinstance(results, QueryTriples):

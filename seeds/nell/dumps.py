@@ -8,7 +8,7 @@ from itertools import chain, islice
 from operator import itemgetter
 
 from neil.ontology import InvalidInputError, name_key
-from neil.ontology.candidates import Fed, Offer, Refusal
+from neil.ontology.candidates import FeedReport, Offer, Refusal
 from neil.ontology.tables import MAX_ROWS_ABOVE_HEADER, SEPARATORS
 from neil.seeds.nell.categories import REASONS, category_key
 from neil.seeds.nell.phrases import choose, phrase_of
@@ -62,9 +62,9 @@ class Reader:
         yield from self._offers
         self._check_format(ended=True)
 
-    def report(self, new_candidates: int) -> Fed:
+    def report(self, new_candidates: int) -> FeedReport:
         counts = self._accepted, self._relations, self._refused.total, self._bad.total
-        return Fed(sum(counts), *counts, new_candidates, self._refused.summary(), self._bad.summary())
+        return FeedReport(sum(counts), *counts, new_candidates, self._refused.summary(), self._bad.summary())
 
     def _layout(self, top: list[Line], rest: Iterator[Line]) -> tuple[list[int], Iterator[Line]]:
         """Where a dump has each column (-1 for nowhere), and its rows with bare tabs. A plain list has no columns."""

@@ -6,6 +6,7 @@ from functools import cache
 from simplemma.strategies import DefaultDictionaryFactory
 
 from neil.ontology import Kind, name_key
+from neil.ontology.plurals import singular
 from neil.seeds.nell import categories
 from neil.seeds.vocabulary import starter_vocabulary
 
@@ -29,8 +30,6 @@ _JOINING_WORDS = frozenset("and or for with without in on at to from by how is a
 _COMPANY_ENDINGS = frozenset(("co", "company", "corp", "corporation", "gmbh", "inc", "llc", "ltd", "plc"))
 _WORDS = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
 _ABSTRACT_ENDINGS = ("ism", "ness", "cracy", "logy", "omics", "ity", "ence", "hood", "sophy")
-_PLURAL_ENDINGS = ("s", "men", "ice", "eet", "eeth", "eese", "ren", "xen", "i", "ae")
-_SURE_PLURALS = tuple(f"{consonant}s" for consonant in "bdgklmnprt")
 _LEMMAS = DefaultDictionaryFactory().get_dictionary("en")
 """Looked up directly, because the library's guesses at unknown words take ten times as long."""
 
@@ -94,14 +93,7 @@ def _noun(word: str) -> tuple[str, bool]:
     """Its singular, and whether the dictionary knows it only with a capital."""
     stem, hyphen, word = word.rpartition("-")
     lemma = _LEMMAS.get(word) or _LEMMAS.get(word.capitalize())
-    if lemma is None:  # mostly a compound, such as "countertops"
-        word = word[:-1] if word.endswith(_SURE_PLURALS) else word
-    # The dictionary does not tell nouns from verbs: it would make "leave" of "leaves", and "rise" of "rose".
-    elif word.endswith(("lves", "eaves")) and word[:-3] + "f" in _LEMMAS:
-        word = word[:-3] + "f"
-    elif word.endswith(_PLURAL_ENDINGS):
-        word = lemma.lower()
-    return stem + hyphen + word, lemma is not None and lemma[0].isupper() and not stem
+    return stem + hyphen + singular(word, _LEMMAS), lemma is not None and lemma[0].isupper() and not stem
 
 
 @cache

@@ -16,8 +16,8 @@ from pycocotools.coco import COCO
 
 from neil import KnowledgeBase
 from neil.graph.exports.coco import write_labelled
-from neil.graph.exports.files import replacing
 from neil.graph.exports.names import flat_stems, relative_names
+from neil.graph.files import replacing
 from neil.graph.images.decoding import open_picture
 from neil.ontology import (
     Box,

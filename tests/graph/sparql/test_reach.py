@@ -1,4 +1,4 @@
-"""A query that cannot meet an instance is answered without loading any, and gets the same answer."""
+"""A query that cannot match an instance is answered without loading any, and gets the same answer."""
 
 from collections import Counter
 
@@ -9,7 +9,7 @@ from pyoxigraph import RdfFormat, Store
 
 from neil.graph.rdf.mapping import Mapping
 from neil.graph.sparql import engine
-from neil.graph.sparql.reach import FACT_PROPERTIES, FACT_TYPES, may_meet_instances
+from neil.graph.sparql.reach import FACT_PROPERTIES, FACT_TYPES, may_match_instances
 from neil.ontology.iris import Iris, shorten
 from tests.support.small_base import build_small_base
 
@@ -52,7 +52,7 @@ def test_what_is_left_out_is_said_of_nothing_that_is_kept(stores):
     ],
 )
 def test_queries_about_facts_need_no_instances(query):
-    assert not may_meet_instances(query, **CONTEXT)
+    assert not may_match_instances(query, **CONTEXT)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_queries_about_facts_need_no_instances(query):
     ],
 )
 def test_any_other_query_gets_the_whole_store(query):
-    assert may_meet_instances(query, **CONTEXT)
+    assert may_match_instances(query, **CONTEXT)
 
 
 ENDS = st.sampled_from(["?a", "?b", "?c", "object:car", "neil:Fact"])
@@ -92,7 +92,7 @@ BLOCKS = st.lists(st.tuples(ENDS, PATHS, ENDS).map(" ".join), min_size=1, max_si
 @given(BLOCKS, st.sampled_from(["", "OPTIONAL", "MINUS", "FILTER EXISTS"]), BLOCKS)
 def test_the_answers_are_the_same(stores, first, joint, second):
     query = f"SELECT ?a ?b ?c {{ {first} {joint} {{ {second} }} }}"
-    if not may_meet_instances(query, **CONTEXT):
+    if not may_match_instances(query, **CONTEXT):
         whole, small = (Counter(map(tuple, store.query(query, **CONTEXT))) for store in stores)
         assert whole == small
 
