@@ -24,6 +24,11 @@ class Box(NamedTuple):
         """`x,y,width,height` to a hundredth of a pixel: boxes with the same text are the same box."""
         return ",".join(f"{round(value, 2):.10g}" for value in self)
 
+    @property
+    def has_area(self) -> bool:
+        """Whether it has a width and a height at the precision of its text."""
+        return round(min(self.width, self.height), 2) > 0
+
     @classmethod
     def parse(cls, text: str) -> Self:
         return cls(*map(float, text.split(",")))
@@ -52,6 +57,13 @@ class Photo:
     """The file's path below the folder that it was found in. Safe to publish."""
     path: Path | None
     """Where it was last seen on this machine, if anywhere. Not for publishing."""
+
+
+def clipped(box: Box, photo: Photo) -> Box | None:
+    """The part of the box that lies in the photo, rounded as it is stored. None if there is none."""
+    left, top = max(0.0, box.x), max(0.0, box.y)
+    inside = Box(left, top, min(box.x + box.width, photo.width) - left, min(box.y + box.height, photo.height) - top)
+    return Box.parse(str(inside)) if inside.has_area else None
 
 
 @dataclass(frozen=True, slots=True)

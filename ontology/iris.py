@@ -1,5 +1,6 @@
 """Makes every IRI. Each is derived from content, so it is stable across iterations and imports."""
 
+import hashlib
 import math
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -7,6 +8,7 @@ from urllib.parse import quote
 from neil.ontology.concepts import Concept, Kind
 from neil.ontology.facts import Relation, Status
 from neil.ontology.instances import Box, Photo
+from neil.ontology.provenance import Provenance
 from neil.ontology.studies import Origin
 
 ONTOLOGY = "urn:neil:ontology#"
@@ -67,6 +69,11 @@ class Iris:
     def instance(self, photo: Photo, concept: Concept, box: Box | str | None) -> str:
         """The box may be given as its text."""
         return f"{self.base}instance/{photo.digest}/{_path(concept)}/{box or 'whole'}"
+
+    @staticmethod
+    def completeness(photo_iri: str, provenance: Provenance) -> str:
+        key = ascii([provenance.source.value, provenance.detail, provenance.at])
+        return f"{photo_iri}/complete/{hashlib.sha256(key.encode()).hexdigest()[:12]}"
 
     def iteration(self, number: int) -> str:
         return f"{self.base}iteration/{number}"

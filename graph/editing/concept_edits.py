@@ -1,5 +1,6 @@
 """Renaming, merging and retiring concepts. Each edit is one commit, and none loses a verdict."""
 
+import logging
 from collections.abc import Collection, Sequence
 
 from neil.graph.store.columns import IN_IDS, id_list, read_box, read_provenance, write_provenance
@@ -11,10 +12,13 @@ from neil.ontology.concepts import MAX_SYNONYMS, tidy_name
 from neil.ontology.instances import SAME_THING, overlap
 
 _NOT_REPOINTED = (
+    "completeness",
     "detector_priors",
     "facts",
     "instances",
     "priors",
+    "quality",
+    "shelved_completeness",
     "shelved_facts",
     "shelved_instances",
     "subcategories",
@@ -22,11 +26,13 @@ _NOT_REPOINTED = (
 )
 _UP_TO_DATE = ("labelled", "retrained", "run")
 """The settings by which the learner knows that its work is done. Without them, it does it all again."""
+log = logging.getLogger("neil")
 
 
 class ConceptEdits:
     def __init__(self, graph: Graph) -> None:
         self._db, self._concepts, self._facts = graph.db, graph.concepts, graph.facts
+        self._completeness = graph.completeness
 
     def rename(self, concept: Concept, name: str) -> None:
         """The slug stays. The old name still finds the concept, but is no longer part of its prior."""
@@ -79,6 +85,8 @@ class ConceptEdits:
                 *(into.id, concept.id, id_list(conflicting)),
             )
             self._repoint_references(concept, into)
+            self._merge_completeness(concept, into)
+            self._db.execute("DELETE FROM quality WHERE concept_id = ?", into.id)
             self._concepts.add_synonyms(into.id, (concept.name, *concept.synonyms))
             self._remember_name(concept, into)
             if concept.provenance.source is not Source.NELL:
@@ -152,6 +160,22 @@ class ConceptEdits:
         for table, column in references:
             if table not in _NOT_REPOINTED:
                 self._db.execute(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", into.id, concept.id)
+
+    def _merge_completeness(self, concept: Concept, into: Concept) -> None:
+        """A photo stays complete only if it was for both. `concept` keeps none, because its boxes have left it."""
+        if lost := sum(len(ids & {concept.id, into.id}) == 1 for ids in self._completeness.by_photo().values()):
+            log.warning(
+                'The photos that were complete for only one of "%s" and "%s" (%d) are partial now. '
+                "If nothing is missing in them, import or mark them again.",
+                *(concept.name, into.name, lost),
+            )
+        for table, photo in (("completeness", "photo_id"), ("shelved_completeness", "digest")):
+            self._db.execute(
+                f"""DELETE FROM {table}
+                    WHERE concept_id = ? AND {photo} NOT IN (SELECT {photo} FROM {table} WHERE concept_id = ?)""",
+                *(into.id, concept.id),
+            )
+            self._db.execute(f"DELETE FROM {table} WHERE concept_id = ?", concept.id)
 
     def _restore_instances(self, concept: Concept, onto: Concept, but: Collection[int] = ()) -> None:
         """Where `onto` has a verdict of its own, that one stands."""

@@ -27,7 +27,7 @@ FORMATS = {".ttl": (RdfFormat.TURTLE,), ".nt": (RdfFormat.N_TRIPLES,), ".jsonld"
 
 BULK_CLASSES = (
     *("neil:Photo", "neil:Instance", "neil:RejectedInstance"),
-    *("neil:Evidence", "neil:Verdict", "neil:Subcategory"),
+    *("neil:Evidence", "neil:Verdict", "neil:Subcategory", "neil:Completeness"),
 )
 """A dump can hold millions of these. `Node` checks them as they are read, because pySHACL would take hours."""
 OTHERS = ""

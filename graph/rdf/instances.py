@@ -9,6 +9,7 @@ from neil.graph.rdf.credits import read_credit
 from neil.graph.rdf.document import Document
 from neil.graph.store.columns import write_box, write_verdict
 from neil.graph.store.tables.credits import Credits
+from neil.graph.store.teaching.unjudged import delete_in_complete_pairs
 from neil.ontology import Verdict
 
 
@@ -70,7 +71,7 @@ def add_instances(graph: Graph, context: Context, subcategories: dict[str, int])
                          AND (verdict IS NULL OR json_extract(verdict_provenance, '$[2]') < ?6)""",
                     *(*key, *write_verdict(verdict, provenance), provenance.at),
                 ).rowcount
-    return instances, verdicts
+    return instances - delete_in_complete_pairs(db), verdicts
 
 
 def _stays_below(name: str) -> bool:

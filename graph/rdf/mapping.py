@@ -11,6 +11,7 @@ from pyoxigraph import Literal
 
 from neil.graph import Graph
 from neil.graph.rdf import turtle
+from neil.graph.rdf.completeness import describe_completeness
 from neil.graph.rdf.credits import describe_credit
 from neil.graph.rdf.priors import describe_priors
 from neil.graph.store.columns import IN_IDS, id_list, read_provenance
@@ -167,6 +168,7 @@ class Mapping:
             yield describe_credit(photos[id][1], credit)
         if self._with_instances:
             yield from self._instances(photos, first, last)
+            yield from describe_completeness(self._graph, {id: iri for id, (_, iri) in photos.items()}, self._names)
 
     @cached_property
     def _cited(self) -> set[int]:

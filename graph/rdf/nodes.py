@@ -66,9 +66,16 @@ class Node:
 
     def link(self, predicate: str, targets: Mapping[str, T], what: str) -> T:
         id = self.one(predicate)
-        if id not in targets:
-            raise self.fault(f"has {predicate} {display(id)}, which is not {what} of the file or the base.", predicate)
-        return targets[id]
+        return self.links(predicate, targets, what)[id]
+
+    def links(self, predicate: str, targets: Mapping[str, T], what: str) -> dict[str, T]:
+        """By IRI. There has to be at least one."""
+        ids = [value.text for value in self.all(predicate)] or [self.one(predicate)]
+        for id in ids:
+            if id not in targets:
+                message = f"has {predicate} {display(id)}, which is not {what} of the file or the base."
+                raise self.fault(message, predicate)
+        return {id: targets[id] for id in ids}
 
     def count(self, predicate: str, least: int = 0) -> int:
         return self.read(predicate, f"a whole number from {least}", int, lambda count: least <= count < MAX_COUNT)

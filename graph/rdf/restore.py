@@ -7,6 +7,7 @@ from pathlib import Path
 from neil.graph import Graph
 from neil.graph.rdf.base import checked_base
 from neil.graph.rdf.claims import Context, merge_claims, read_claims
+from neil.graph.rdf.completeness import add_completeness
 from neil.graph.rdf.document import BULK_CLASSES, OTHERS, Document, open_document
 from neil.graph.rdf.instances import add_instances, add_photos, add_subcategories
 from neil.graph.rdf.nodes import Node, Value
@@ -38,6 +39,8 @@ class Imported:
     ignored_triples: int
     """Those with a property that NEIL does not read."""
     priors: int = 0
+    complete_photos: int = 0
+    """Those that became complete for some concept."""
 
 
 def import_file(path: Path, folder: Path) -> Imported:
@@ -86,6 +89,7 @@ def _merge(graph: Graph, document: Document, nodes: list[Node], known: Mapping[s
     )
     facts, fact_verdicts = merge_claims(graph.facts, read_claims(nodes, context), context)
     instances, instance_verdicts = add_instances(graph, context, add_subcategories(graph, context))
+    complete_photos = add_completeness(graph, context)
     priors = add_priors(graph, nodes, context.concepts)
     graph.concepts.clear_retired()
     return Imported(
@@ -96,6 +100,7 @@ def _merge(graph: Graph, document: Document, nodes: list[Node], known: Mapping[s
         instances=instances,
         ignored_triples=document.ignored,
         priors=priors,
+        complete_photos=complete_photos,
     )
 
 

@@ -39,7 +39,7 @@ class Draft:
         return sorted(labels, key=lambda label: -label.score)
 
     def commit(self, iteration: int, photo_ids: Iterable[int]) -> None:
-        """Make these the learner's labels of these photos. Instances with a verdict stay, and complete pairs get none."""
+        """Make these the learner's labels of these photos. Judged instances stay, and complete pairs get none."""
         with self._db.transaction():
             self._db.execute(
                 f"""INSERT INTO instances ({_COLUMNS}, iteration, last_iteration)

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from neil.graph.store.columns import IN_IDS, id_list, read_box, read_verdict, write_box, write_verdict
 from neil.graph.store.database import Database
+from neil.graph.store.teaching.unjudged import delete_in_complete_pairs, request_relabelling
 from neil.ontology import Box, Instance, NotFoundError, Provenance, ScoreTerm, Verdict
 
 STANDING = "verdict IS NOT 'rejected'"
@@ -82,8 +83,11 @@ class Instances:
             instance = self.by_ids([id]).get(id)
             if instance is None:
                 raise NotFoundError(f"There is no instance {id}.")
-            # A box that only a person supplied goes when its verdict is withdrawn.
-            self._db.execute("DELETE FROM instances WHERE id = ? AND verdict IS NULL AND last_iteration IS NULL", id)
+            if verdict is None:
+                # A box that only a person supplied goes, and so does a label in a photo that is complete for it.
+                delete_in_complete_pairs(self._db, [instance.photo_id])
+                if self._db.execute("DELETE FROM instances WHERE id = ? AND last_iteration IS NULL", id).rowcount:
+                    request_relabelling(self._db)
         return instance
 
     def supply(self, photo_id: int, concept_id: int, box: Box | None, verdict: Verdict, provenance: Provenance) -> int:

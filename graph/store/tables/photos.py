@@ -31,6 +31,10 @@ class Photos:
     def by_digest(self, digest: str) -> Photo | None:
         return next(self.select("digest = ?", digest), None)
 
+    def named(self, name: str) -> list[Photo]:
+        """Photos from different folders can share a name."""
+        return list(self.select("name = ? ORDER BY id", name))
+
     def select(self, where: str, *parameters: object) -> Iterator[Photo]:
         """`where` is SQL of our own; anything from a user goes in `parameters`."""
         old_home = self._old_home()

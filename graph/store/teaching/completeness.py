@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from neil.graph.store.columns import IN_IDS, id_list, read_provenance, write_provenance
+from neil.graph.store.columns import IN_IDS, id_list, write_provenance
 from neil.graph.store.database import Database
 from neil.graph.store.teaching.unjudged import delete_in_complete_pairs, request_relabelling
-from neil.ontology import Provenance
+from neil.ontology import Provenance, Source
 
 IN_FORCE = "concept_id NOT IN (SELECT id FROM concepts WHERE retired IS NOT NULL)"
 """The rows of `completeness` that count. Those of a retired concept wait for it to be restored."""
+_SOURCE = "json_extract(provenance, '$[0]')"
 
 
 class Completeness:
@@ -24,27 +25,27 @@ class Completeness:
         """As `by_photo`, for these photos."""
         return self._select(f"photo_id {IN_IDS}", id_list(photo_ids))
 
-    def provenances(self, photo_id: int) -> dict[int, Provenance]:
-        """Who marked the photo complete, by concept id."""
-        rows = self._db.execute(
-            f"SELECT concept_id, provenance FROM completeness WHERE photo_id = ? AND {IN_FORCE}", photo_id
-        )
-        return {concept_id: read_provenance(provenance) for concept_id, provenance in rows}
-
     def mark(self, photo_id: int, concept_ids: Iterable[int], provenance: Provenance) -> int:
-        """Returns how many of the learner's unjudged labels that deleted. A complete pair keeps its provenance."""
+        """Returns how many of the learner's unjudged labels that deleted.
+
+        A complete pair keeps its provenance, unless a person repeats what an import said.
+        """
         with self._db.transaction():
             self._db.execute(
-                "INSERT OR IGNORE INTO completeness SELECT ?, value, ? FROM json_each(?)",
+                f"""INSERT INTO completeness SELECT ?, value, ? FROM json_each(?) WHERE true
+                    ON CONFLICT DO UPDATE SET provenance = excluded.provenance WHERE ? AND {_SOURCE} = ?""",
                 *(photo_id, write_provenance(provenance), id_list(concept_ids)),
+                *(provenance.source is Source.PERSON, Source.IMPORT),
             )
             return delete_in_complete_pairs(self._db, [photo_id])
 
-    def unmark(self, photo_id: int, concept_ids: Iterable[int]) -> int:
-        """Returns how many of the pairs were complete. Their labels come back at the next iteration."""
+    def unmark(self, photo_id: int, concept_ids: Iterable[int], source: Source | None = None) -> int:
+        """Returns how many pairs became partial. With `source`, only those that it marked do."""
         with self._db.transaction():
             unmarked = self._db.execute(
-                f"DELETE FROM completeness WHERE photo_id = ? AND concept_id {IN_IDS}", photo_id, id_list(concept_ids)
+                f"""DELETE FROM completeness
+                    WHERE photo_id = ?1 AND (?2 IS NULL OR {_SOURCE} = ?2) AND concept_id {IN_IDS}""",
+                *(photo_id, source, id_list(concept_ids)),
             ).rowcount
             if unmarked:
                 request_relabelling(self._db)

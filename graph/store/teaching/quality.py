@@ -27,5 +27,5 @@ class QualityEstimates:
 
     def of(self, concept_ids: Iterable[int]) -> dict[int, Quality]:
         """By concept id. A concept without an estimate is left out."""
-        rows = self._db.execute(f"SELECT * FROM quality WHERE concept_id {IN_IDS}", id_list(concept_ids))
+        rows = self._db.execute(f"SELECT * FROM quality WHERE concept_id {IN_IDS} ORDER BY 1", id_list(concept_ids))
         return {row["concept_id"]: Quality(*row) for row in rows}

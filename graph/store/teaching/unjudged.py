@@ -1,9 +1,10 @@
-"""Deletes the learner's unjudged labels where a person's boxes or a complete photo overrule them."""
+"""Deletes the learner's unjudged labels where a photo is complete, and has them made again when an edit is undone."""
 
 from collections.abc import Iterable
 
 from neil.graph.store.columns import IN_IDS, id_list
 from neil.graph.store.database import Database
+from neil.graph.store.teaching.attributes import delete_orphaned_attributes
 
 _UP_TO_DATE = ("labelled", "run")
 
@@ -20,25 +21,6 @@ def delete_in_complete_pairs(db: Database, photo_ids: Iterable[int] | None = Non
             *parameters,
         ).fetchall()
         return len(deleted) + sum(delete_orphaned_attributes(db, *place) for place in set(map(tuple, deleted)))
-
-
-def delete_orphaned_attributes(db: Database, photo_id: int, box: str) -> int:
-    """The unjudged attributes on a box where no object stands any more. Returns their number."""
-    if not box or holds_object(db, photo_id, box):
-        return 0
-    return db.execute(
-        "DELETE FROM instances WHERE photo_id = ? AND box = ? AND verdict IS NULL", photo_id, box
-    ).rowcount
-
-
-def holds_object(db: Database, photo_id: int, box: str) -> bool:
-    return bool(
-        db.value(
-            """SELECT true FROM instances JOIN concepts ON concepts.id = concept_id
-               WHERE photo_id = ? AND box = ? AND kind = 'object' AND verdict IS NOT 'rejected'""",
-            *(photo_id, box),
-        )
-    )
 
 
 def request_relabelling(db: Database) -> None:

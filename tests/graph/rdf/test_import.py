@@ -67,13 +67,13 @@ def test_a_dump_restores_a_base_and_a_second_import_changes_nothing(kb, empty, f
     kb.graph.instances.supply(2, 4, Box(1.25, 2, 3, 4), Verdict.CONFIRMED, Provenance(Source.IMPORT, "boxes.json"))
     path = dump(kb, format, SUFFIXES[format] + packing)
 
-    assert astuple(empty.rdf.import_file(path)) == (len(TERMS) + 2, len(FACTS) + 2, 5, 4, 21, 0, 0)
+    assert astuple(empty.rdf.import_file(path)) == (len(TERMS) + 2, len(FACTS) + 2, 5, 4, 21, 0, 0, 0)
     assert dump(empty).read_text("utf-8") == dump(kb).read_text("utf-8")
     assert [replace(f, id=0) for f in empty.facts()] == [replace(f, id=0) for f in kb.facts()]
     assert empty.judge_fact("wheel", "part_of", "car", None).confidence == 0.95
 
     revision = kb.graph.db.revision
-    assert astuple(kb.rdf.import_file(path)) == (0,) * 7
+    assert astuple(kb.rdf.import_file(path)) == (0,) * 8
     assert kb.graph.db.revision == revision
 
 
@@ -103,7 +103,16 @@ def test_the_order_of_triples_does_not_matter(kb, empty, tmp_path):
 @pytest.mark.parametrize(("format", "suffix"), [("turtle", ".ttl"), ("json-ld", ".json")])
 def test_a_dump_that_rdflib_rewrote_is_read(kb, empty, tmp_path, format, suffix):
     rdflib.Graph().parse(dump(kb)).serialize(tmp_path / f"rewritten{suffix}", format)
-    assert astuple(empty.rdf.import_file(tmp_path / f"rewritten{suffix}")) == (len(TERMS), len(FACTS), 0, 4, 20, 0, 0)
+    assert astuple(empty.rdf.import_file(tmp_path / f"rewritten{suffix}")) == (
+        len(TERMS),
+        len(FACTS),
+        0,
+        4,
+        20,
+        0,
+        0,
+        0,
+    )
 
 
 def test_another_bases_dump_joins_by_name_and_leaves_this_bases_history(kb, empty):
@@ -144,7 +153,7 @@ def test_hand_written_facts_are_confirmed_with_the_files_name(kb):
         [] a neil:Fact ; rdf:subject <object/wheel> ; rdf:predicate neil:partOf ; rdf:object :kart ;
             neil:confidence 0.5 .
         [] a neil:VetoedFact ; rdf:subject <object/car> ; rdf:predicate neil:similarTo ; rdf:object <object/van> ."""
-    assert astuple(load(kb, turtle)) == (2, 5, 7, 0, 0, 1, 0)
+    assert astuple(load(kb, turtle)) == (2, 5, 7, 0, 0, 1, 0, 0)
     kart = kb.graph.concepts.find("kart")
     assert (kart.name, kart.synonyms, kart.provenance.source) == ("go-kart", ("kart",), Source.IMPORT)
     assert kb.graph.concepts.find("minivan").name == "van"
@@ -153,7 +162,7 @@ def test_hand_written_facts_are_confirmed_with_the_files_name(kb):
         assert astuple(found.verdict_provenance)[:2] == (Source.IMPORT, "mine.ttl")
     assert fact(kb, "car", "similar_to", "van").status is Status.VETOED
     revision = kb.graph.db.revision
-    assert astuple(load(kb, turtle)) == (0, 0, 0, 0, 0, 1, 0)
+    assert astuple(load(kb, turtle)) == (0, 0, 0, 0, 0, 1, 0, 0)
     assert kb.graph.db.revision == revision
 
 
