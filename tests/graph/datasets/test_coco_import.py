@@ -62,7 +62,15 @@ def add_namesake(kb, folder):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_boxes_become_confirmed_instances(kb, run, document, encoding):
     assert run(document, encoding) == ImportedBoxes(
-        photos=1, unknown_photos=1, new_concepts=1, new_boxes=2, known_boxes=0, skipped_boxes=2
+        photos=1,
+        unknown_photos=1,
+        new_concepts=1,
+        new_boxes=2,
+        known_boxes=0,
+        skipped_boxes=2,
+        complete_photos=1,
+        removed_boxes=0,
+        removed_labels=2,
     )
     assert confirmed(kb) == [
         ("track 1.png", "car", Box(1, 2.5, 30, 40)),
@@ -167,7 +175,7 @@ def test_an_export_round_trips(kb, tmp_path, through):
     other = build_small_base(tmp_path / "other")
     replace_labels(other.graph, [], 1)
 
-    assert import_boxes(other.graph, boxes) == ImportedBoxes(4, 0, 0, 8, 0, 0)
+    assert import_boxes(other.graph, boxes) == ImportedBoxes(4, 0, 0, 8, 0, 0, 4, 0, 0)
     objects = {concept.id for concept in kb.concepts("object")}
     assert {(i.photo_id, i.concept_id, i.box) for i in other.graph.instances.all()} == {
         (i.photo_id, i.concept_id, i.box) for i in kb.graph.instances.all() if i.concept_id in objects
