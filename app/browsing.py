@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from neil.graph.store.listings import Direction, FactOrder, Listings
 from neil.graph.store.paging import NO_OWNER, Listing, Page
 from neil.graph.store.tables.credits import Credits
-from neil.ontology import Box, Concept, Evidence, Fact, FactEvent, Instance, Kind, Photo, Prior, Subcategory
+from neil.ontology import Box, Concept, Evidence, Fact, FactEvent, Instance, Kind, Photo, Prior, Quality, Subcategory
 from neil.ontology.credits import Credit
 from neil.ontology.iris import Iris
 
@@ -88,6 +88,18 @@ class Browsing(Listings):
         """By photo id. Only a photo from the web has one."""
         wanted: dict[int, Credit | None] = dict.fromkeys(photo_ids)
         return wanted | Credits(self._db).by_photos(wanted)
+
+    def quality(self, concept_ids: Iterable[int]) -> dict[int, Quality | None]:
+        """By concept id. Only a taught concept has one."""
+        wanted: dict[int, Quality | None] = dict.fromkeys(concept_ids)
+        return wanted | self._graph.quality.of(wanted)
+
+    def complete_for(self, photo_ids: Iterable[int]) -> dict[int, list[Concept]]:
+        """By photo id, the concepts for which it is complete, the oldest first."""
+        wanted = list(photo_ids)
+        complete = self._graph.completeness.of_photos(wanted)
+        concepts = self._graph.concepts.by_ids(set[int]().union(*complete.values()))
+        return {id: [concepts[concept_id] for concept_id in sorted(complete.get(id, ()))] for id in wanted}
 
     def picture(self, digest: str, box: Box | None = None, size: int = PICTURE_SIZE) -> bytes:
         """A photo, or a box of it, as an upright JPEG of at most `size` pixels a side, with no metadata."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from threading import Event
@@ -30,11 +31,12 @@ from neil.ontology import (
 )
 from neil.ontology.credits import Credit
 from neil.ontology.progress import Progress, silent
-from neil.reports import Activity, Labelling, Learnt, Overview
+from neil.reports import Activity, Labelling, Learnt, NamedQuality, Overview
 from neil.storage import Storage, StrPath
 
 # Methods import what they need when they are called, so that asking a question loads no heavy library.
 if TYPE_CHECKING:
+    from neil.boxes import Boxes
     from neil.browsing import Browsing
     from neil.evaluation import Evaluation
     from neil.graph.datasets.coco_import import ImportedBoxes
@@ -179,9 +181,10 @@ class KnowledgeBase:
 
     def status(self) -> Overview:
         with self.graph.db.snapshot():
+            concepts = {concept.id: concept for concept in self.concepts()}
             return Overview(
                 photos=self.graph.photos.count(),
-                concepts=dict(Counter(concept.kind.value for concept in self.concepts())),
+                concepts=dict(Counter(concept.kind.value for concept in concepts.values())),
                 instances=self.graph.instances.count(),
                 facts=dict(Counter(fact.family for fact in self.facts())),
                 iterations=self.graph.iterations.all(),
@@ -189,6 +192,10 @@ class KnowledgeBase:
                 concepts_by_iteration=concepts_by_iteration(self.graph.db),
                 web_photos=Credits(self.graph.db).count(),
                 activity=self.activity(),
+                quality=[
+                    NamedQuality(**asdict(quality), name=concepts[id].name, kind=concepts[id].kind)
+                    for id, quality in self.graph.quality.of(concepts).items()
+                ],
             )
 
     def activity(self) -> Activity | None:
@@ -225,11 +232,21 @@ class KnowledgeBase:
         """Confirm or reject an instance. None withdraws the verdict."""
         return self.graph.instances.judge(id, Verdict(verdict) if verdict else None, Provenance(Source.PERSON, by))
 
-    def import_boxes(self, path: StrPath) -> ImportedBoxes:
-        """Take COCO boxes on photos of the base as confirmed instances."""
+    def import_boxes(self, path: StrPath, partial: bool = False) -> ImportedBoxes:
+        """Take COCO boxes on photos of the base as confirmed instances.
+
+        Each photo that the file lists becomes complete for its categories, unless `partial`.
+        """
         from neil.graph.datasets.coco_import import import_boxes
 
-        return import_boxes(self.graph, Path(path))
+        return import_boxes(self.graph, Path(path), partial)
+
+    @cached_property
+    def boxes(self) -> Boxes:
+        """Edits to boxes, and complete photos."""
+        from neil.boxes import Boxes
+
+        return Boxes(self._storage)
 
     # Views
 
@@ -288,7 +305,7 @@ class KnowledgeBase:
 
     @cached_property
     def review(self) -> Review:
-        """The doubts on which a verdict would teach most."""
+        """The doubts on which a verdict would teach most, and the photos most worth boxing."""
         from neil.review import Review
 
         return Review(self._storage)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from neil.ontology import Concept, Iteration, LabelledPhoto, SkippedFile
+from neil.ontology import Concept, Iteration, Kind, LabelledPhoto, Quality, SkippedFile
 from neil.ontology.provenance import now
 
 
@@ -21,6 +21,14 @@ class Activity:
 
 
 @dataclass(frozen=True, slots=True)
+class NamedQuality(Quality):
+    """With its concept's name and kind."""
+
+    name: str
+    kind: Kind
+
+
+@dataclass(frozen=True, slots=True)
 class Overview:
     photos: int
     concepts: dict[str, int]
@@ -34,6 +42,8 @@ class Overview:
     web_photos: int
     """Those of the photos that came from the web."""
     activity: Activity | None
+    quality: list[NamedQuality]
+    """Of each taught concept, in the order of the vocabulary."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
-"""The doubts on which a verdict would teach most."""
+"""The doubts on which a verdict would teach most, and the photos most worth boxing."""
 
 from neil.graph.store.tables.doubts import Doubts
-from neil.ontology import Concept, Instance, InvalidInputError, Kind, NotFoundError, Provenance, Source, Verdict
+from neil.ontology import Concept, Instance, InvalidInputError, Kind, NotFoundError, Photo, Provenance, Source, Verdict
 from neil.ontology.doubts import Doubt, parse_doubt_id
 from neil.storage import Storage
 
@@ -22,6 +22,16 @@ class Review:
                 concept = graph.concepts.find(concept, *([Kind(kind)] if kind else []))
             concepts = [concept] if concept else graph.concepts.all(Kind(kind) if kind else None)
             return Doubts(graph.db).first([concept.id for concept in concepts], limit)
+
+    def photos(self, limit: int = 20) -> list[tuple[Photo, float]]:
+        """The photos most worth boxing next, each with its worth. One that is complete for any concept is left out."""
+        if limit < 0:
+            raise InvalidInputError("The number of photos cannot be negative.")
+        graph = self._storage.graph
+        with graph.db.snapshot():
+            queue = graph.boxing_queue.first(limit)
+            photos = graph.photos.by_ids(id for id, _ in queue)
+        return [(photos[id], worth) for id, worth in queue]
 
     def judge(self, doubt: Doubt | str, verdict: Verdict | str, by: str = "") -> Instance:
         """Confirm or reject a doubt, or the doubt of this id. Withdrawing the instance's verdict undoes it."""

@@ -46,6 +46,7 @@ def edited(kb):
     kb.judge_fact("zebra", "found_in", "savanna", None)
     kb.judge_instance(1, "rejected")
     kb.judge_instance(2, "confirmed")
+    kb.boxes.mark_complete(2, ["van", "street"], by="editor")
     return kb
 
 

@@ -1,6 +1,7 @@
 """A base of every format opens whole."""
 
 import hashlib
+import json
 import sqlite3
 from contextlib import closing
 
@@ -11,6 +12,7 @@ from neil import KnowledgeBase
 from neil.graph.store import database
 from neil.graph.store.database import FORMAT_VERSION
 from neil.learner.perception.models import Models
+from tests.support.boxes import write_coco
 from tests.support.described_base import build_described_base, scripts
 
 RELEASED = {
@@ -61,6 +63,22 @@ def test_it_answers_learns_on_and_forgets(tmp_path, version):
     assert kb.graph.db.value("SELECT count(*) FROM photos WHERE slot NOT NULL AND checksum IS NULL") == 0
     assert [photo.name for photo in kb.upkeep.forget("/photos/first.jpg").photos] == ["first.jpg"]
     assert kb.graph.instances.by_ids([4])[4].verdict == "confirmed" and not kb.upkeep.check().problems
+
+
+@pytest.mark.parametrize("version", RELEASED)
+def test_boxes_that_a_release_imported_stay_partial_until_they_are_imported_again(tmp_path, version):
+    build_described_base(tmp_path / "kb", version)
+    with closing(sqlite3.connect(tmp_path / "kb" / "graph.sqlite")) as db, db:
+        imported = json.dumps(["import", "boxes.json", "2027-01-01T10:00:00+00:00"])
+        db.execute("UPDATE instances SET verdict_provenance = ? WHERE id = 4", [imported])
+    kb = KnowledgeBase(tmp_path / "kb")
+    judged = kb.graph.instances.judged_by_photo()
+    assert [(i.id, i.verdict) for i in judged[1] + judged[3]] == [(2, "rejected"), (4, "confirmed")]
+    assert not kb.graph.completeness.by_photo() and not kb.status().quality and not kb.review.photos()
+
+    boxes = write_coco(tmp_path / "boxes.json", {"third.png": [("car", [1, 2, 30, 40])]}, ["car"])
+    assert kb.import_boxes(boxes).known_boxes == 1
+    assert kb.graph.completeness.by_photo() == {3: {1}} and kb.graph.instances.judged_by_photo() == judged
 
 
 def test_an_upgrade_that_fails_leaves_the_old_format(tmp_path, monkeypatch):
