@@ -31,8 +31,9 @@ COSTS = {
     **dict.fromkeys(["Estimate.pValue", "Estimate.reliability", "Estimate.curve"], 5_000),
     "Study.estimate": 1_000,
     **dict.fromkeys(["Prior.vector", "Imagination.file"], 200),
+    **dict.fromkeys(["Photo.completeFor", "Mutation.markComplete", "Mutation.markPartial"], 100),
 }
-"""Fields that run a model, count the whole base or hold hundreds of numbers. Any other costs 1."""
+"""Fields that run a model, count the whole base or hold hundreds of values. Any other costs 1."""
 
 
 class Budget(SchemaExtension):

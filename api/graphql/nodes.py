@@ -13,7 +13,7 @@ from neil.api.graphql.connections import Connection, connect
 from neil.api.graphql.context import Info
 from neil.api.graphql.limits import PAGE_SIZE
 from neil.api.graphql.priors import Prior, priors_of
-from neil.api.graphql.values import Box, Credit, FactEvent, Provenance, Spread
+from neil.api.graphql.values import Box, Credit, FactEvent, Provenance, Quality, Spread
 from neil.api.links import picture_link
 from neil.browsing import PICTURE_SIZE, Direction
 from neil.ontology import Kind, Relation, Status, Verdict
@@ -80,6 +80,10 @@ class Concept:
     async def priors(self, info: Info) -> list[Prior]:
         return await priors_of(info, self.record.id)
 
+    @strawberry.field(description="Null unless it has been taught.")
+    async def quality(self, info: Info) -> Quality | None:
+        return Quality.of(await info.context.load(info.context.kb.browse.quality, self.record.id))
+
     @classmethod
     def of(cls, concept: ontology.Concept) -> Self:
         return cls(
@@ -137,6 +141,10 @@ class Photo:
     ) -> Connection[Instance]:
         listing = info.context.kb.browse.instances_by_photo(verdict)
         return await connect(info, listing, Instance.of, first, after, self.record.id)
+
+    @strawberry.field(description="The concepts that it shows only where they are confirmed.")
+    async def complete_for(self, info: Info) -> list[Concept]:
+        return list(map(Concept.of, await info.context.load(info.context.kb.browse.complete_for, self.record.id)))
 
     @strawberry.field(description="Null unless the photo came from the web.")
     async def credit(self, info: Info) -> Credit | None:

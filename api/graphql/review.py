@@ -1,4 +1,4 @@
-"""The queue of doubts."""
+"""The queues of doubts and of photos to box."""
 
 # mypy: allow-untyped-decorators
 
@@ -41,12 +41,22 @@ class Doubt:
 
 
 @strawberry.type
+class PhotoToBox:
+    photo: Photo
+    worth: float = strawberry.field(description="How much boxing it would teach. It only ranks the photos.")
+
+
+@strawberry.type
 class ReviewQuery:
     @strawberry.field(description="What nobody has judged, the most informative first: of a concept, a kind or all.")
     def doubts(
         self, info: Info, concept: str | None = None, kind: Kind | None = None, first: int = PAGE_SIZE
     ) -> list[Doubt]:
         return [Doubt(record=doubt) for doubt in info.context.kb.review.doubts(concept, kind, first)]
+
+    @strawberry.field(description="The photos most worth boxing next. None is complete for any concept.")
+    def photos_to_box(self, info: Info, first: int = PAGE_SIZE) -> list[PhotoToBox]:
+        return [PhotoToBox(photo=Photo.of(photo), worth=worth) for photo, worth in info.context.kb.review.photos(first)]
 
 
 @strawberry.type

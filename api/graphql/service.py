@@ -17,6 +17,7 @@ from strawberry.types import ExecutionContext, ExecutionResult
 from strawberry.types.graphql import OperationType
 
 from neil import KnowledgeBase
+from neil.api.graphql.boxes import BoxMutation
 from neil.api.graphql.context import Context
 from neil.api.graphql.errors import ErrorCode, Failure
 from neil.api.graphql.learning import LearningQuery, Subscription
@@ -42,7 +43,7 @@ class _Queries(Query, LearningQuery, VocabularyQuery, ReviewQuery, StudyQuery): 
 @strawberry.type(
     name="Mutation", description="Edits take effect at the learner's next iteration. `by` names their author."
 )
-class _Mutations(Mutation, VocabularyMutation, ReviewMutation, StudyMutation): ...
+class _Mutations(Mutation, BoxMutation, VocabularyMutation, ReviewMutation, StudyMutation): ...
 
 
 class Service(strawberry.Schema):

@@ -46,6 +46,20 @@ class Credit:
         return None if credit is None else cls(**asdict(credit))
 
 
+@strawberry.type(description="How good a taught concept's default labels are, estimated on held-out taught photos.")
+class Quality:
+    precision: float | None = strawberry.field(description="Null with too few taught photos, or no complete one.")
+    recall: float | None = strawberry.field(description="Null with too few taught photos.")
+    photos: int = strawberry.field(description="The taught photos that the estimate rests on.")
+    boxes: int = strawberry.field(description="The confirmed boxes in them.")
+
+    @classmethod
+    def of(cls, quality: ontology.Quality | None) -> Self | None:
+        if quality is None:
+            return None
+        return cls(precision=quality.precision, recall=quality.recall, photos=quality.photos, boxes=quality.boxes)
+
+
 @strawberry.type(description="One feature of how a subject's box lies in its object's box, as a Gaussian.")
 class Spread:
     feature: str = strawberry.field(description=f"One of {', '.join(ontology.Geometry.FEATURES)}.")
