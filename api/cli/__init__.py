@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from neil.api.cli import asking, exporting, learning, neo4j, rdf, serving, studies, teaching, upkeep
+from neil.api.cli import asking, exporting, learning, neo4j, rdf, review, serving, studies, teaching, upkeep
 from neil.api.cli.options import note
 from neil.ontology import NeilError
 from neil.storage import DatabaseError
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (learning, asking, teaching, studies, exporting, rdf, neo4j, serving, upkeep):
+for group in (learning, asking, teaching, review, studies, exporting, rdf, neo4j, serving, upkeep):
     app.add_typer(group.commands)
 
 

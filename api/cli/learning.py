@@ -150,7 +150,7 @@ def evaluate(
 
 @commands.command()
 def status(kb: Base = DEFAULT_BASE, as_json: AsJson = False) -> None:
-    """Show what the base holds, how it grew, and which files were skipped and why."""
+    """Show what the base holds, how it grew, how good its taught concepts are, and which files were skipped."""
     overview = KnowledgeBase(kb).status()
     if as_json:
         print_json(overview)

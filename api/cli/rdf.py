@@ -9,6 +9,7 @@ import typer
 
 from neil import KnowledgeBase
 from neil.api.cli.options import DEFAULT_BASE, AsJson, Base, print_json
+from neil.ontology import InvalidInputError
 from neil.ontology.iris import Iris, shorten
 from neil.ontology.queries import DEFAULT_LIMITS, GRAPH_FORMATS, TABLE_FORMATS, Limits
 from neil.rdf import ONTOLOGY_FILE, SHAPES_FILE, is_plain_json
@@ -42,12 +43,21 @@ def sparql(
 @commands.command("import")
 def import_file(
     file: Annotated[Path, typer.Argument(help="Turtle, N-Triples or JSON-LD, gzipped or not, or COCO JSON.")],
+    partial: Annotated[
+        bool, typer.Option("--partial", help="COCO boxes may be missing, so the photos do not become complete.")
+    ] = False,
     kb: Base = DEFAULT_BASE,
     json: AsJson = False,
 ) -> None:
     """Add a dump, a file of concepts and facts, or COCO boxes: all of it, or nothing."""
     base = KnowledgeBase(kb)
-    counts = base.import_boxes(file) if is_plain_json(file) else base.rdf.import_file(file)
+    is_coco = is_plain_json(file)
+    if partial and not is_coco:
+        raise InvalidInputError(
+            f"--partial is for COCO boxes, and {file.name} is read as RDF, which says itself which photos are "
+            "complete. Nothing was imported."
+        )
+    counts = base.import_boxes(file, partial) if is_coco else base.rdf.import_file(file)
     if json:
         print_json(counts)
         return

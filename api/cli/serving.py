@@ -9,7 +9,7 @@ import typer
 
 from neil import KnowledgeBase
 from neil.api.cli.options import DEFAULT_BASE, AsJson, Base, note, print_json, progress_bars
-from neil.ontology import InvalidInputError, Kind
+from neil.ontology import InvalidInputError
 
 if TYPE_CHECKING:
     from neil.learning.jobs import Jobs
@@ -73,28 +73,6 @@ def serve(
         note(f"Open {url}/ for the app. Programs use {url}/graphql and {url}/sparql. Press Ctrl-C to stop.")
 
     server.serve(base, host, port, token, announce)
-
-
-@commands.command()
-def review(
-    concept: Annotated[str | None, typer.Argument(help="Only this concept's doubts.")] = None,
-    kind: Annotated[Kind | None, typer.Option(case_sensitive=False, help="Only concepts of this kind.")] = None,
-    limit: Annotated[int, typer.Option(min=0)] = 20,
-    kb: Base = DEFAULT_BASE,
-    as_json: AsJson = False,
-) -> None:
-    """List the doubts on which a verdict would teach most. The web app takes the verdicts."""
-    base = KnowledgeBase(kb)
-    with base.browse.snapshot():
-        doubts = base.review.doubts(concept, kind, limit)
-        concepts = base.browse.concepts_by_id(doubt.concept_id for doubt in doubts)
-        photos = base.browse.photos_by_id(doubt.photo_id for doubt in doubts)
-    rows = [(d.id, concepts[d.concept_id].name, d.score, photos[d.photo_id].name, d.box) for d in doubts]
-    if as_json:
-        print_json([dict(zip(("id", "concept", "score", "photo", "box"), row, strict=True)) for row in rows])
-        return
-    for _, name, score, photo, box in rows:
-        print(f"{score:.2f}  {name} in {photo}" + (f" at {box}" if box else ""))
 
 
 def _as_object(variables: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from neil.ontology import SkippedFile
-from neil.reports import Activity, Fetched, Learnt, Overview
+from neil.reports import Activity, Fetched, Learnt, NamedQuality, Overview
 
 NAMES_SHOWN = 8
 ITERATIONS_SHOWN = 40
@@ -29,6 +29,8 @@ def status_lines(overview: Overview) -> Iterator[str]:
         yield f"Learner    {_doing(overview.activity)}"
     if overview.iterations:
         yield from ("", *_growth(overview))
+    if overview.quality:
+        yield from ("", *_quality(overview.quality))
     if overview.skipped:
         yield from ("", *skipped_lines(overview.skipped))
 
@@ -62,6 +64,16 @@ def _growth(overview: Overview) -> Iterator[str]:
         counts = i.photos, overview.concepts_by_iteration.get(i.number), i.instances, i.facts
         yield f"{i.number:>9}{''.join(map(_cell, counts, before))}{i.rolled_back:>11} {i.seconds:>8.1f}"
         before = counts
+
+
+def _quality(estimates: Sequence[NamedQuality]) -> Iterator[str]:
+    width = max(len("Taught"), *(len(quality.name) for quality in estimates))
+    yield f"{'Taught':<{width}}  Precision  Recall  Photos   Boxes"
+    for q in estimates:
+        precision, recall = ("-" if share is None else f"{share:.2f}" for share in (q.precision, q.recall))
+        yield f"{q.name:<{width}}  {precision:>9}  {recall:>6}  {q.photos:>6}  {q.boxes:>6}"
+    if any(None in (q.precision, q.recall) for q in estimates):
+        yield "A dash needs more taught photos, and precision needs complete ones."
 
 
 def _cell(count: int | None, before: int | None) -> str:
