@@ -18,6 +18,7 @@ from neil.learner.imagination.pieces import crop
 from neil.learner.perception.models import Models
 from neil.learner.priors.names import Priors
 from neil.learner.store.records import Features
+from neil.learner.store.views import REGION
 from neil.ontology import Kind, Photo
 from neil.truth import read_box_truth
 
@@ -40,7 +41,7 @@ class Boxes:
             if boxes := [box for box in truth.photos[photo.name] if not box.crowd]:
                 corners = torch.stack([to_corners(true.box, photo.width, photo.height) for true in boxes])
                 best = iou(corners[:, None], seen.boxes).argmax(1)
-                parts.append(cls._of(photo, [true.name for true in boxes], corners, seen.region[0, best]))
+                parts.append(cls._of(photo, [true.name for true in boxes], corners, seen.vectors[REGION][0, best]))
         return cls._join(parts)
 
     @classmethod
@@ -56,10 +57,10 @@ class Boxes:
         for photo, seen in _photos(graph, models, folder):
             query, box = Path(photo.name).parts[0], 0
             if query in names:
-                score, box = names[query].in_regions(seen).flatten().max(0)
+                score, box = names[query].log_odds(REGION, seen).flatten().max(0)
                 if score < SEEN_BY_NAME:
                     continue
-            parts.append(cls._of(photo, [meanings.get(query, "")], seen.boxes[:, box], seen.region[:, box]))
+            parts.append(cls._of(photo, [meanings.get(query, "")], seen.boxes[:, box], seen.vectors[REGION][:, box]))
         return cls._join(parts)
 
     @classmethod

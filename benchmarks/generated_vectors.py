@@ -1,7 +1,7 @@
 """A base of generated vectors with the NEIL paper's 2,273 concepts, for timing the learner. No model is loaded.
 
 Each photo shows one scene and some of its usual objects. Objects come in families of look-alikes, and each gives
-several overlapping boxes, so that a photo has about as many sightings and labels as a real one.
+several overlapping boxes, so that a photo has about as many detections and labels as a real one.
 """
 
 import hashlib
@@ -10,19 +10,20 @@ from pathlib import Path
 import torch
 from generated import CONCEPTS
 from torch import Tensor
-from torch.nn.functional import normalize, pad
+from torch.nn.functional import normalize
 
 from neil import KnowledgeBase
 from neil.graph.store.tables.slots import Slots
-from neil.learner.compute.arrays import pack
 from neil.learner.perception.models import REGION_MODEL, SCENE_MODEL, Models
 from neil.learner.perception.prompts import BROAD_WORDS
-from neil.learner.priors.names import Priors, Senses
+from neil.learner.priors.names import Priors
+from neil.learner.priors.senses import Senses
 from neil.learner.store.records import BOXES, Features, Records
+from neil.learner.store.views import VIEWS
 from neil.ontology import Kind, Provenance, Source, Term
 
 MODELS = Models(REGION_MODEL, SCENE_MODEL, 512, 768, 768, fingerprint="generated")
-SIZES = (MODELS.region_size, MODELS.scene_size)
+SIZES = [MODELS.sizes[view] for view in VIEWS]
 THINGS, BOXES_A_THING, FAMILY, USUAL_OBJECTS = 20, 3, 8, 12
 BATCH = 64
 
@@ -61,7 +62,7 @@ class World:
         graph = self.kb.create()
         with graph.db.transaction():
             MODELS.store(graph)
-            graph.iterations.set_arrays("background", pack(_senses(self._background).named()))
+            graph.iterations.set_arrays("background", _senses(self._background).pack())
             for kind, directions in self._directions.items():
                 terms, senses = [Term(f"{kind} {n}", kind) for n in range(CONCEPTS[kind])], _senses(directions)
                 for row, concept in enumerate(graph.concepts.add(terms, Provenance(Source.VOCABULARY))):
@@ -82,7 +83,7 @@ class World:
         boxes[:, :planted] = boxes[:, :THINGS].repeat_interleave(BOXES_A_THING, 1) + torch.rand(count, planted, 4) / 50
         whole = normalize(_random(count, MODELS.scene_size) + 0.25 * self._directions[Kind.SCENE][1][scene])
         shift, scale = torch.full((count, BOXES), -0.45), torch.full((count, BOXES), 20.0)
-        return Features(boxes, views[0], shift, scale, views[1], whole).to_records()
+        return Features(boxes, dict(zip(VIEWS, views, strict=True)), shift, scale, whole).to_records()
 
 
 def _random(count: int, size: int) -> Tensor:
@@ -90,4 +91,4 @@ def _random(count: int, size: int) -> Tensor:
 
 
 def _senses(directions: list[Tensor]) -> Senses:
-    return Senses(*(pad(rows, (0, 1)) for rows in directions))
+    return Senses.along(dict(zip(VIEWS, directions, strict=True)))

@@ -11,10 +11,10 @@ from neil.graph import Graph
 from neil.learner.scoring import scenes
 from neil.learner.scoring.detectors import Detectors
 from neil.learner.scoring.knowledge import Knowledge
-from neil.learner.scoring.objects import appearance_of
 from neil.learner.store.records import Features
 from neil.learner.store.vectors import VectorStore
 from neil.learner.training.exemplars import Exemplars
+from neil.ontology import Kind
 
 NOTICED = -2.0
 """A new concept that looks less likely than this everywhere in a photo neither labels it nor takes a label."""
@@ -72,6 +72,5 @@ class Screen:
         return torch.cat([self._shows(Features.from_records(self.store.records(some))) for some in batches]).tolist()
 
     def _shows(self, features: Features) -> Tensor:
-        objects, broad = self.detectors.objects, self.detectors.anything.in_semantics(features.semantic)
-        in_boxes = appearance_of(objects.in_regions(features), objects.in_semantics(features.semantic), broad)
+        in_boxes = self.detectors.background.appearance(Kind.OBJECT, self.detectors.objects, features)
         return (torch.cat([in_boxes.flatten(1), scenes.score_scenes(features, self.detectors)], 1) > NOTICED).any(1)

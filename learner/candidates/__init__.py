@@ -1,7 +1,7 @@
-"""Promotes the candidates that stored photos bear out. No photo is encoded, and no word is read twice.
+"""Promotes the candidates that stored photos show. No photo is encoded, and no word is read twice.
 
-Reading words is the cost. So each candidate gets a glance, one prompt in the region space, and only those that
-are glimpsed in enough photos are read in full and weighed in both views.
+Reading words is the cost. So each candidate is screened with one prompt in the region view, and only those
+with hits in enough photos are read in full and tested in both views.
 """
 
 from collections.abc import Sequence
@@ -11,14 +11,15 @@ from torch import Tensor
 
 from neil.graph import Graph
 from neil.graph.store.tables.candidates import Candidates
-from neil.learner.candidates.readings import Readings
-from neil.learner.candidates.screening import glimpse, wordy
-from neil.learner.candidates.support import Scales, choose
+from neil.learner.candidates.embeddings import Embeddings
+from neil.learner.candidates.screening import redundant_phrases, screen
+from neil.learner.candidates.verification import Verifier, choose
 from neil.learner.candidates.words import Words
 from neil.learner.compute.arrays import spread
 from neil.learner.ingest.duplicates import find_originals
 from neil.learner.perception.models import Models
-from neil.learner.priors.names import Priors, Senses
+from neil.learner.priors.names import Priors
+from neil.learner.priors.senses import Senses
 from neil.ontology import Concept, Kind, Provenance, Source, Term
 from neil.ontology.candidates import Candidate, Look
 from neil.ontology.facts import MIN_SUPPORT
@@ -42,8 +43,8 @@ def promote(graph: Graph, progress: Progress) -> list[Concept]:
         if of_kind := candidates.waiting([candidate.id for candidate in due if candidate.kind is kind]):
             looks, senses = look_for(graph, models, of_kind, sample, progress)
             with graph.db.transaction():
-                borne_out = candidates.waiting([id for id, look in looks.items() if look.reason is None])
-                promoted += [_make_concept(graph, models, candidate, senses[candidate.id]) for candidate in borne_out]
+                passed = candidates.waiting([id for id, look in looks.items() if look.reason is None])
+                promoted += [_make_concept(graph, models, candidate, senses[candidate.id]) for candidate in passed]
                 candidates.record_looks(looks, max(slots))
     return promoted
 
@@ -51,34 +52,34 @@ def promote(graph: Graph, progress: Progress) -> list[Concept]:
 def look_for(
     graph: Graph, models: Models, candidates: Sequence[Candidate], slots: Tensor, progress: Progress
 ) -> tuple[dict[int, Look], dict[int, Senses]]:
-    """What these photos say of candidates of one kind, and the senses of those that were read in full."""
+    """The outcome for each candidate of one kind in these photos, and the senses of those that were read in full."""
     kind, store = candidates[0].kind, models.vectors(graph)
-    priors, readings = Priors(graph, models), Readings(graph, models, progress)
+    priors, embeddings = Priors(graph, models), Embeddings(graph, models, progress)
     known = {kind: Words.of_concepts(graph.concepts.all(kind), priors) for kind in Kind}
 
-    glances = readings.glances(candidates)
-    reasons = wordy(glances, known)
+    quick = embeddings.quick(candidates)
+    reasons = redundant_phrases(quick, known)
     looks = {candidates[row].id: Look(0, reason) for row, reason in reasons.items()}
     plain = [row for row in range(len(candidates)) if row not in reasons]
-    glimpses = glimpse(kind, glances.senses[torch.tensor(plain).long()], known[kind], store, slots, progress)
+    hits = screen(kind, quick.senses[torch.tensor(plain).long()], known[kind], store, slots, progress)
 
     survivors, places = [], []
-    for row, seen in zip(plain, glimpses, strict=True):
+    for row, seen in zip(plain, hits, strict=True):
         if len(seen.slot.unique()) < MIN_SUPPORT:
             looks[candidates[row].id] = Look(0, f"Fewer than {MIN_SUPPORT} photos hold anything like it.")
         else:
             survivors.append(candidates[row])
             places.append(seen)
-    read = readings.in_full(survivors)
-    scales = Scales(kind, read, known, priors.background(), store)
-    looks.update(zip((candidate.id for candidate in survivors), choose(scales, places, progress), strict=True))
+    read = embeddings.full(survivors)
+    verifier = Verifier(kind, read, known, priors.background(), store)
+    looks.update(zip((candidate.id for candidate in survivors), choose(verifier, places, progress), strict=True))
     return looks, {candidate.id: read.senses[row : row + 1] for row, candidate in enumerate(survivors)}
 
 
 def _make_concept(graph: Graph, models: Models, candidate: Candidate, senses: Senses) -> Concept:
     belief = candidate.beliefs[0]
-    said = {"": belief.entity, "iteration ": belief.iteration, "probability ": belief.probability}
-    detail = ", ".join(f"{label}{value}" for label, value in said.items() if value is not None)
+    details = {"": belief.entity, "iteration ": belief.iteration, "probability ": belief.probability}
+    detail = ", ".join(f"{label}{value}" for label, value in details.items() if value is not None)
     provenance = Provenance(Source.NELL, detail or candidate.provenance.detail)
     [concept] = graph.concepts.add([Term(candidate.name, candidate.kind)], provenance)
     Priors(graph, models).store(concept, senses, Provenance(Source.NAME, concept.name))

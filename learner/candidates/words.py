@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from neil.learner.priors.names import Priors, Senses
+from neil.learner.priors.names import Priors
+from neil.learner.priors.senses import Senses
 from neil.ontology import Concept, name_key
 
 
@@ -19,7 +20,7 @@ class Words:
     def of_concepts(cls, concepts: Sequence[Concept], priors: Priors) -> Self:
         senses = priors.of(concepts)
         names = [concept.name for concept, own in zip(concepts, senses, strict=True) for _ in range(len(own))]
-        return cls(names, Senses.join([priors.background()[:0], *senses]))
+        return cls(names, Senses.join([priors.background().senses[:0], *senses]))
 
     def __add__(self, other: "Words") -> "Words":
         return Words([*self.names, *other.names], Senses.join([self.senses, other.senses]))

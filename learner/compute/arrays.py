@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -14,20 +14,30 @@ _ROWS_PAIRED = 2**15
 
 @dataclass(frozen=True, slots=True)
 class Columns:
-    """A table: every field is a tensor with one row for each item."""
+    """A table: every field is a tensor with one row for each item, or a dict of such tensors."""
 
     def __len__(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
+        column = getattr(self, fields(self)[0].name)
+        return len(next(iter(column.values())) if isinstance(column, dict) else column)
 
     def __getitem__(self, rows: Tensor | slice) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return self._combine([self], lambda column: column[rows])
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(torch.cat([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+        return cls._combine(parts, lambda *columns: torch.cat(columns))
 
     def to(self, device: torch.device | str) -> Self:
-        return type(self)(*(getattr(self, field.name).to(device) for field in fields(self)))
+        return self._combine([self], lambda column: column.to(device))
+
+    @classmethod
+    def _combine(cls, tables: Sequence[Self], function: Callable[..., Tensor]) -> Self:
+        def combine(*columns: Any) -> Any:
+            if isinstance(columns[0], dict):
+                return {key: function(*(column[key] for column in columns)) for key in columns[0]}
+            return function(*columns)
+
+        return cls(*(combine(*(getattr(table, field.name) for table in tables)) for field in fields(cls)))
 
     def named(self) -> dict[str, Tensor]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

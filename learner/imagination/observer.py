@@ -11,6 +11,7 @@ from torch import Tensor
 
 from neil.learner.perception.models import Models
 from neil.learner.perception.prompts import BROAD_WORDS
+from neil.learner.store.views import SEMANTIC
 
 PATCHES = 9
 """Along a side. Stimuli have little detail, and this costs under half of the model's usual 14."""
@@ -56,4 +57,4 @@ class ModelObserver:
         return self._read(BROAD_WORDS)
 
     def _read(self, names: Iterable[str]) -> Tensor:
-        return self._models.encoder.read_scenes([PROMPT.format(name) for name in names]).mean(0)
+        return self._models.encoder.readers[SEMANTIC]([PROMPT.format(name) for name in names]).mean(0)

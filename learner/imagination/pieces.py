@@ -16,6 +16,7 @@ from neil.learner.ingest.duplicates import find_originals
 from neil.learner.perception.models import Models
 from neil.learner.priors.names import Priors
 from neil.learner.store.records import Features
+from neil.learner.store.views import REGION
 from neil.ontology import InvalidInputError, Photo
 from neil.ontology.progress import Progress
 
@@ -47,19 +48,22 @@ def cut_pieces(graph: Graph, models: Models, progress: Progress) -> list[Pieces]
     slots, store = graph.photos.slots(), models.vectors(graph)
     ids, stored = torch.tensor([*slots.items()], dtype=torch.int64).view(-1, 2)[spread(len(slots), MOST_PHOTOS)].T
     photos = graph.photos.by_ids(ids[find_originals(store.gather("scene", stored))].tolist()).values()
-    anything, faces = Priors(graph, models).background()[:-1].region[:, :-1], models.encoder.read_regions(FACES)
+    anything, faces = (
+        Priors(graph, models).background().broad_words.directions(REGION),
+        models.encoder.readers[REGION](FACES),
+    )
     pieces = []
     for done, photo in enumerate(photos, 1):
         if image := _open(photo):
             seen = Features.from_records(store.records(torch.tensor([slots[photo.id]])))
-            things, face = ((seen.region[0] @ words.T + seen.shift.T) * seen.scale.T for words in (anything, faces))
+            things, face = (seen.log_odds(REGION, words)[0] for words in (anything, faces))
             boxes, objectness = seen.boxes[0] * torch.tensor(image.size * 2), things.logsumexp(1)
             is_face = face.amax(1) > things.amax(1).clamp(min=FAINTEST_FACE)
             kept = nms(boxes, objectness, SAME_THING)
             kept = kept[_usable(boxes[kept], boxes[is_face], image)][:PIECES_A_PHOTO]
             if len(kept):
                 owner = torch.full_like(kept, photo.id)
-                pieces.append(Pieces(owner, objectness[kept], seen.region[0, kept], crop(image, boxes[kept])))
+                pieces.append(Pieces(owner, objectness[kept], seen.vectors[REGION][0, kept], crop(image, boxes[kept])))
         progress("Cutting photos", done, len(photos))
     return pieces
 

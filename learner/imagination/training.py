@@ -15,6 +15,7 @@ from neil.learner.imagination.atoms import CROWD, compose
 from neil.learner.imagination.inverter import Inverter
 from neil.learner.imagination.pieces import Pieces, cut_pieces
 from neil.learner.perception.models import Models
+from neil.learner.store.views import REGION
 from neil.ontology import Concept, InvalidInputError
 from neil.ontology.progress import Progress, silent
 
@@ -49,7 +50,7 @@ def train_inverter(graph: Graph, space: str = "region", aspect: float = 1.0, pro
     pieces = Pieces.join(of_each)
     if space == "hog":
         return fit_inverter(hog.SPACE, aspect, hog.colour_hog(pieces.pixels), pieces, progress)
-    return fit_inverter(models.spaces[0], aspect, pieces.region, pieces, progress)
+    return fit_inverter(models.spaces[REGION], aspect, pieces.region, pieces, progress)
 
 
 def fit_inverter(space: str, aspect: float, features: Tensor, pieces: Pieces, progress: Progress = silent) -> Inverter:

@@ -5,9 +5,8 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from neil.learner.compute.arrays import grouped, spread
+from neil.learner.tuning import NEAR_DUPLICATE
 
-NEAR_DUPLICATE = 0.95
-"""The cosine of scene vectors above which two photos count as one."""
 PHOTOS_A_LANDMARK, LANDMARKS_A_PHOTO = 300, 3
 COMPARED_WHOLE = 8000
 """A collection of up to so many photos is compared pair by pair."""

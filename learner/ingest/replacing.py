@@ -9,6 +9,7 @@ from neil.graph.editing.removal import remove_photos
 from neil.graph.editing.replacement import Replacements
 from neil.learner.store.records import Features
 from neil.learner.store.vectors import VectorStore
+from neil.learner.store.views import REGION
 from neil.ontology import Photo
 
 SAME_SCENE, SAME_BOX, SAME_PLACE, MOST_BOXES = 0.998, 0.99, 0.02, 0.6
@@ -50,6 +51,6 @@ def _same_picture(graph: Graph, store: VectorStore, old: Photo, new: Photo) -> b
     if None in slots or (old.width, old.height) != (new.width, new.height):
         return False
     seen = Features.from_records(store.records(torch.tensor(slots)))
-    alike = seen.region[0] @ seen.region[1].T >= SAME_BOX
+    alike = seen.vectors[REGION][0] @ seen.vectors[REGION][1].T >= SAME_BOX
     near = torch.cdist(seen.boxes[0], seen.boxes[1], p=torch.inf) <= SAME_PLACE
     return bool(seen.scene[0] @ seen.scene[1] >= SAME_SCENE and (alike & near).any(1).float().mean() >= MOST_BOXES)

@@ -18,8 +18,9 @@ from neil.learner.perception.pixels import as_pixels
 from neil.learner.perception.prompts import BROAD_WORDS
 from neil.learner.perception.regions import RegionEncoder
 from neil.learner.perception.scenes import SceneEncoder
-from neil.learner.perception.words import OwlReader, SiglipReader
+from neil.learner.perception.words import OwlReader, Reader, SiglipReader
 from neil.learner.store.records import BOXES, Features, Records
+from neil.learner.store.views import REGION, SEMANTIC, View
 from neil.ontology import InvalidInputError
 
 log = logging.getLogger("neil")
@@ -54,10 +55,11 @@ class Encoder:
         self.side: int = max(owl.image_size, siglip.image_size)
         """Neither model sees more pixels than this along a side."""
         self._batch_size = batch_size(self.device, patches * owl.intermediate_size)
-        self.read_regions = OwlReader(
-            self._owl / self._owl_config.model_type, self._owl_config.text_config, self.precision
-        )
-        self.read_scenes = SiglipReader(self._siglip, self._siglip_config.text_config, self.precision)
+        self.readers: dict[View, Reader] = {
+            REGION: OwlReader(self._owl / self._owl_config.model_type, self._owl_config.text_config, self.precision),
+            SEMANTIC: SiglipReader(self._siglip, self._siglip_config.text_config, self.precision),
+        }
+        """Each turns texts into unit directions in its view."""
         self._loading, self._compiled = threading.RLock(), False
         # Cores work side by side. A GPU takes one batch at a time, so that its memory need hold only one.
         self._turn: AbstractContextManager[object] = nullcontext() if self.device.type == "cpu" else threading.Lock()
@@ -99,7 +101,8 @@ class Encoder:
             with self._turn:
                 regions = find_regions(torch.stack(for_regions), torch.tensor(extents, device=self.device))
                 scene, semantic = pool(torch.stack(for_scenes), regions.boxes)
-            records.append(Features(*regions, semantic, scene).to_records())
+            vectors = {REGION: regions.vectors, SEMANTIC: semantic}
+            records.append(Features(regions.boxes, vectors, regions.shift, regions.scale, scene).to_records())
         return np.concatenate(records)
 
     def see(self, pictures: Sequence[Image.Image], grid: int | None = None) -> Tensor:
@@ -114,7 +117,7 @@ class Encoder:
 
     @cached_property
     def _regions(self) -> RegionEncoder:
-        broad_words = self.read_regions([f"a photo of a {word}" for word in BROAD_WORDS])
+        broad_words = self.readers[REGION]([f"a photo of a {word}" for word in BROAD_WORDS])
         return RegionEncoder(self._owl, self._owl_config, self.precision, broad_words)
 
     @cached_property

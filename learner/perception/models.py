@@ -11,6 +11,7 @@ from neil.graph import Graph
 from neil.learner.perception.encoder import Encoder
 from neil.learner.store.records import record_type
 from neil.learner.store.vectors import VectorStore
+from neil.learner.store.views import REGION, SEMANTIC, View
 from neil.ontology import InvalidInputError, NotFoundError
 
 REGION_MODEL = "google/owlvit-base-patch32"
@@ -58,8 +59,9 @@ class Models:
         chosen = replace(stored, region=region or stored.region, scene=scene or stored.scene)
         if chosen.spaces != stored.spaces:
             raise InvalidInputError(
-                f"This base holds vectors of {' and '.join(stored.spaces)}, which cannot be mixed with those of "
-                f"{' and '.join(chosen.spaces)}. Use a new base for other models."
+                f"This base holds vectors of {' and '.join(stored.spaces.values())}, "
+                f"which cannot be mixed with those of {' and '.join(chosen.spaces.values())}. "
+                "Use a new base for other models."
             )
         if chosen != stored or not stored.fingerprint:
             # A wrong place is refused before it is stored. Relearning in the old one can do without the models.
@@ -72,9 +74,13 @@ class Models:
             graph.db.set_setting(_SETTING, asdict(self))
 
     @property
-    def spaces(self) -> tuple[str, str]:
-        """The names of the region space and the scene space: the models' own, wherever they are kept."""
-        return f"region:{Path(self.region).name}", f"scene:{Path(self.scene).name}"
+    def spaces(self) -> dict[View, str]:
+        """The name of each view's space: its model's own, wherever that is kept."""
+        return {REGION: f"region:{Path(self.region).name}", SEMANTIC: f"scene:{Path(self.scene).name}"}
+
+    @property
+    def sizes(self) -> dict[View, int]:
+        return {REGION: self.region_size, SEMANTIC: self.scene_size}
 
     @property
     def encoder(self) -> Encoder:
@@ -87,7 +93,7 @@ class Models:
         return encoder
 
     def vectors(self, graph: Graph) -> VectorStore:
-        return VectorStore(graph.folder / "vectors", record_type(self.region_size, self.scene_size))
+        return VectorStore(graph.folder / "vectors", record_type(self.sizes))
 
 
 def load_encoder(region: str, scene: str) -> Encoder:

@@ -1,5 +1,6 @@
 """The words round a name that the text encoders read. A name's direction is the mean over its prompts."""
 
+from neil.learner.store.views import REGION, SEMANTIC
 from neil.ontology import Kind
 
 BROAD_WORDS = (
@@ -24,9 +25,9 @@ PLAIN_ADJECTIVES = (
     "tall",
     "flat",
 )
-"""Their mean is the attribute that says nothing, against which real ones are measured."""
+"""Their mean is the neutral attribute, against which real ones are measured."""
 
-REGION_PROMPTS = {
+_REGION_PROMPTS = {
     # Most are the prompts that CLIP's authors found best, which OWL-ViT's authors use too.
     Kind.OBJECT: (
         *("a photo of a {}", "{}", "a photo of the {}.", "there is a {} in the scene", "itap of a {}."),
@@ -38,8 +39,10 @@ REGION_PROMPTS = {
 }
 
 # Few, because each costs this encoder forty times as much.
-SCENE_PROMPTS = {
+_SEMANTIC_PROMPTS = {
     Kind.OBJECT: ("a photo of a {}.",),
     Kind.SCENE: ("a photo of a {}.", "{}", "this is a photo of {}."),
     Kind.ATTRIBUTE: ("a photo of something {}.", "{}", "a {} object", "a {} place"),
 }
+
+PROMPTS = {REGION: _REGION_PROMPTS, SEMANTIC: _SEMANTIC_PROMPTS}

@@ -10,6 +10,7 @@ from neil.learner.perception.loading import Weights
 from neil.learner.perception.pixels import Patches
 from neil.learner.perception.tower import Focus, Tower
 from neil.learner.store.records import BOXES
+from neil.learner.store.views import REGION
 
 SHORTLIST, SHORTLIST_LAYERS = 160, 2
 """Two layers before its end, the default model has all but chosen its boxes. Only so many go on from there."""
@@ -85,7 +86,7 @@ class RegionEncoder:
         return normalize(vectors, dim=-1), shift, elu(scale) + 1
 
     def _objectness(self, vectors: Tensor, shift: Tensor, scale: Tensor) -> Tensor:
-        return ((vectors @ self._broad_words.T + shift) * scale).logsumexp(-1)
+        return REGION.log_odds(vectors @ self._broad_words.T, shift, scale).logsumexp(-1)
 
 
 def _box_bias(grid: int) -> Tensor:

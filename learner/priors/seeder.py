@@ -10,10 +10,12 @@ from neil.graph import Graph
 from neil.learner.compute.arrays import spread
 from neil.learner.perception.models import Models
 from neil.learner.priors.discovery import MOST_SEEDS, agreed_windows, grow, senses
-from neil.learner.priors.names import Priors, Senses
-from neil.learner.priors.seed_training import Trainer
-from neil.learner.priors.windows import Whitening, boxes_of, read_windows
+from neil.learner.priors.names import Priors
+from neil.learner.priors.seed_training import SenseTrainer
+from neil.learner.priors.senses import Senses
+from neil.learner.priors.windows import Whitening, read_windows
 from neil.learner.store.records import Features
+from neil.learner.store.views import REGION, SEMANTIC
 from neil.learner.training.verdicts import Judged
 from neil.ontology import Concept, Kind
 
@@ -23,7 +25,7 @@ BACKGROUND = 400
 OBJECT_LIKE, NAME_LIKE = 0.3, 1.0
 """How much a window gains by being a whole object, and by answering to a name that means something."""
 FAINTLY_RECOGNISED = -3.0
-"""People confirm doubtful things, so a name need only stir at those."""
+"""Confirmed boxes are often hard ones, so a low score still counts as recognised."""
 NAME_SHARE = 0.5
 """What a name that finds its concept keeps in each sense."""
 
@@ -60,15 +62,11 @@ class Seeder:
         self._kind, self._store = kind, models.vectors(graph)
         self._slots = slots[spread(len(slots), COLLECTION)]
         self.collection = read_windows(self._store, self._slots, kind)
-        words = Priors(graph, models).background()
-        self._anything = words[:-1]
         self._background = spread(len(self._slots), BACKGROUND)
-        background = self.collection[self._background] if kind is Kind.OBJECT else self.collection
-        whitenings = [Whitening.of(view, len(slots) - most_seeds) for view in (background.region, background.semantic)]
-        self.trainer = Trainer(
-            kind, background, whitenings[0], whitenings[1], words[-1:] if kind is Kind.ATTRIBUTE else words[:-1]
-        )
-        self._whitened = self._whiten(self.collection)
+        negatives = self.collection[self._background] if kind is Kind.OBJECT else self.collection
+        whitenings = {view: Whitening.of(rows, len(slots) - most_seeds) for view, rows in negatives.vectors.items()}
+        self.trainer = SenseTrainer(kind, negatives, whitenings, Priors(graph, models).background())
+        self._whitened = self.whiten(self.collection)
 
     def find(self, concept: Concept, name: Senses, photos: Tensor, confirmed: Judged) -> Seeded:
         """A concept's windows, in its seed photos and among its confirmed instances."""
@@ -80,28 +78,28 @@ class Seeder:
             seeds = read_windows(self._store, photos[spread(len(photos), MOST_SEEDS)], self._kind)
             recognition = self.trainer.recognition(name, seeds)
             known_by_name = bool(recognition.amax(1).median() > 0)
-            hint = OBJECT_LIKE * self._anything.in_regions(seeds).logsumexp(-1)
+            hint = OBJECT_LIKE * self.trainer.background.objectness(seeds)
             others = self._background[~torch.isin(self._slots[self._background], photos)]
             kept, window = agreed_windows(
-                self._whiten(seeds), self._whitened[others], hint + NAME_LIKE * known_by_name * recognition
+                self.whiten(seeds), self._whitened[others], hint + NAME_LIKE * known_by_name * recognition
             )
-            windows.append(boxes_of(seeds[kept], window[:, None]))
+            windows.append(seeds.pick(kept, window))
         elif known_by_name or not windows:  # its verdicts, if any, teach it as exemplars
             return Seeded(concept, name, known_by_name, False, [])
         found = Features.join(windows)
-        by_sense = [found[rows] for rows in senses(self._whiten(found)[:, 0])]
+        by_sense = [found[rows] for rows in senses(self.whiten(found)[:, 0])]
         return Seeded(concept, name, known_by_name, len(photos) > 0, by_sense)
 
     def train(self, seeded: list[Seeded]) -> Iterator[tuple[Concept, Senses, int]]:
         """Each concept's prior, and the number of examples behind it."""
         if not seeded:
             return
-        seeds = [self._whiten(own)[:, 0] for found in seeded for own in found.windows]
+        seeds = [self.whiten(own)[:, 0] for found in seeded for own in found.windows]
         # With many windows to choose from, a second round lets an object wander to its neighbours.
         grown = iter(grow(seeds, self._whitened, rounds=1 if self._kind is Kind.OBJECT else 3))
         for found in seeded:
             rows = [
-                self.trainer.train(Features.join([own, boxes_of(self.collection[photo], window[:, None])]))
+                self.trainer.train(Features.join([own, self.collection.pick(photo, window)]))
                 for own, (photo, window) in zip(found.windows, grown, strict=False)
             ]
             if found.known_by_name:
@@ -110,13 +108,10 @@ class Seeder:
 
     def _confirmed_windows(self, confirmed: Judged) -> Features:
         whole = read_windows(self._store, confirmed.slot, Kind.SCENE)
-        boxed = boxes_of(
-            Features.from_records(self._store.records(confirmed.slot)), confirmed.box[:, None].clamp(min=0)
-        )
+        boxed = self._store.boxes(confirmed.slot, confirmed.box.clamp(min=0))
         return Features.join([whole[confirmed.box < 0], boxed[confirmed.box >= 0]])
 
-    def _whiten(self, windows: Features) -> Tensor:
-        """In the view that knows this kind best."""
-        if self._kind is Kind.OBJECT:
-            return self.trainer.region(windows.region)
-        return self.trainer.semantic(windows.semantic)
+    def whiten(self, windows: Features) -> Tensor:
+        """In the view that suits this kind best."""
+        view = REGION if self._kind is Kind.OBJECT else SEMANTIC
+        return self.trainer.whitenings[view](windows.vectors[view])

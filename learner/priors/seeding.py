@@ -12,8 +12,10 @@ from neil.graph.store.tables.prior_shares import PriorShare, PriorShares
 from neil.learner.growth import rough_size
 from neil.learner.perception.models import Models
 from neil.learner.priors.imaginary import combine
-from neil.learner.priors.names import Priors, Senses
+from neil.learner.priors.names import Priors
 from neil.learner.priors.seeder import Seeded, Seeder
+from neil.learner.priors.senses import Senses
+from neil.learner.store.views import REGION
 from neil.learner.training.verdicts import Verdicts
 from neil.ontology import Concept, Kind, Provenance, Source
 from neil.ontology.progress import Progress
@@ -68,7 +70,7 @@ def seed_concepts(graph: Graph, models: Models, progress: Progress) -> None:
 
 def _imaginary_priors(graph: Graph, models: Models) -> list[ImaginaryPrior]:
     """One of another space can have been imported before the base chose its models."""
-    fitting = models.spaces[0], 4 * (models.region_size + 1)
+    fitting = models.spaces[REGION], 4 * (models.region_size + 1)
     return [prior for prior in ImaginaryPriors(graph.db).all() if (prior.space, len(prior.vector)) == fitting]
 
 

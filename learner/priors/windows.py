@@ -1,40 +1,28 @@
 """The windows in which a seeded concept may lie, and the whitening that makes exemplar-LDA a dot product."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from neil.learner.compute.geometry import area
-from neil.learner.store.records import Features
+from neil.learner.store.records import OBJECT_LIKE, Features
 from neil.learner.store.vectors import VectorStore
 from neil.ontology import Kind
 
-WINDOWS = 32
-"""Of a photo's boxes, the most object-like."""
 SHRINKAGE = 3.0
 """Added to the covariance, in mean variances. A few seeds cannot tell its faint directions from noise."""
 
 
 def read_windows(store: VectorStore, slots: Tensor, kind: Kind) -> Features:
-    """An object lies in some box. A scene or an attribute has one window, the whole photo."""
+    """An object lies in one of the most object-like boxes. A scene or an attribute has one window, the whole photo."""
     parts = []
     for batch in slots.split(256):
         seen = Features.from_records(store.records(batch))
-        if kind is Kind.OBJECT:
-            parts.append(boxes_of(seen, torch.arange(WINDOWS).expand(len(seen), -1)))
-        else:
-            largest = boxes_of(seen, area(seen.boxes[:, :WINDOWS]).argmax(1, keepdim=True))
-            parts.append(replace(largest, semantic=seen.scene[:, None]))
+        photos, boxes = torch.arange(len(seen)), torch.arange(OBJECT_LIKE)
+        parts.append(seen.pick(photos, boxes.expand(len(seen), -1)) if kind is Kind.OBJECT else seen.whole())
     return Features.join(parts)
-
-
-def boxes_of(seen: Features, boxes: Tensor) -> Features:
-    """Only these boxes of each photo."""
-    photo = torch.arange(len(seen))[:, None]
-    return replace(seen, **{name: values[photo, boxes] for name, values in seen.named().items() if name != "scene"})
 
 
 @dataclass(frozen=True, slots=True)

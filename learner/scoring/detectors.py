@@ -11,8 +11,11 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from neil.learner.compute.arrays import grouped
-from neil.learner.priors.names import Priors, Senses
+from neil.learner.priors.names import Priors
+from neil.learner.priors.senses import Senses
 from neil.learner.store.records import Features
+from neil.learner.store.views import REGION, SEMANTIC, VIEWS, View
+from neil.learner.tuning import SEMANTIC_COSINE_GAIN
 from neil.ontology import Concept, Kind, Source
 
 
@@ -30,11 +33,9 @@ class Bank:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def in_regions(self, features: Features) -> Tensor:
-        return self._best_sense(self.senses.in_regions(features))
-
-    def in_semantics(self, vectors: Tensor) -> Tensor:
-        return self._best_sense(self.senses.in_semantics(vectors))
+    def log_odds(self, view: View, features: Features) -> Tensor:
+        """(photos, boxes, concepts)."""
+        return self._best_sense(self.senses.log_odds(view, features))
 
     def to(self, device: torch.device) -> Self:
         """A bank that scores on this device."""
@@ -43,22 +44,22 @@ class Bank:
         return moved
 
     @cached_property
-    def directions(self) -> tuple[Tensor, Tensor]:
-        """Each concept's mean unit direction in each space."""
-        region, semantic = (
-            normalize(torch.zeros(len(self), rows.shape[1] - 1).index_add_(0, self._owners, rows[:, :-1]))
-            for rows in (self.senses.region, self.senses.semantic)
-        )
-        return region, semantic
+    def directions(self) -> dict[View, Tensor]:
+        """Each concept's mean unit direction in each view."""
+        return {
+            view: normalize(torch.zeros(len(self), rows.shape[1]).index_add_(0, self._owners, rows))
+            for view in VIEWS
+            for rows in [self.senses.directions(view)]
+        }
 
     def affinity(self, first_id: int, second_id: int) -> float:
-        """The cosine between two concepts' region detectors."""
-        region, _ = self.directions
+        """The cosine between two concepts' region priors."""
+        region = self.directions[REGION]
         return float(region[self.columns[first_id]] @ region[self.columns[second_id]])
 
     def marks(self) -> dict[int, int]:
-        """For each concept, a number that changes when its detector does."""
-        rows = torch.cat([self.senses.region, self.senses.semantic], 1)
+        """For each concept, a number that changes when its prior does."""
+        rows = self.senses.joined()
         return {
             int(self.ids[column]): zlib.crc32(rows[own].numpy().tobytes(), int(self.yielding[column]))
             for column, own in grouped(self._owners)
@@ -73,10 +74,9 @@ class Bank:
 
 class Detectors:
     def __init__(self, concepts: Sequence[Concept], priors: Priors) -> None:
-        background = priors.background()
-        self.anything, self.no_attribute = background[:-1], background[-1:]
+        self.background = priors.background()
         self.objects, self.scenes, self.attributes = (
-            Bank(of_kind, priors.of(of_kind), background)
+            Bank(of_kind, priors.of(of_kind), self.background.senses)
             for of_kind in ([concept for concept in concepts if concept.kind is kind] for kind in Kind)
         )
 
@@ -90,8 +90,8 @@ class Detectors:
 
     def generality(self) -> dict[int, float]:
         """How near each object's detector lies to the centre of the broad words. "Animal" is nearer than "dog"."""
-        region_centre, semantic_centre = self.anything.directions()
-        region, semantic = self.objects.directions
-        # The scene encoder's cosines spread about a third as widely.
-        nearness = region @ region_centre + 3 * semantic @ semantic_centre
+        region, semantic = (
+            self.objects.directions[view] @ self.background.broad_words.centre(view) for view in (REGION, SEMANTIC)
+        )
+        nearness = region + SEMANTIC_COSINE_GAIN * semantic
         return dict(zip(self.objects.columns, nearness.tolist(), strict=True))

@@ -4,24 +4,29 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid, pad
+from torch.nn.functional import pad
 
 from neil.learner.compute.arrays import Columns, matches
 from neil.learner.compute.geometry import area, shared_area
+from neil.learner.priors.appearance import object_appearance
 from neil.learner.scoring.competition import Competition
 from neil.learner.scoring.detectors import Detectors
 from neil.learner.store.records import Features
+from neil.learner.store.views import REGION, SEMANTIC
+from neil.learner.tuning import (
+    COMPETITION_WEIGHT,
+    NESTING_WEIGHT,
+    OBJECT_OFFSET,
+    OVERLAP_WEIGHT,
+    REGION_WEIGHT,
+    SEMANTIC_SOFTNESS,
+    SEMANTIC_WEIGHT,
+)
 
 CANDIDATES = 450
 """Box-and-concept pairs a photo that are looked at more closely."""
 SAME_BOX = 0.55
 """Above this IoU, two boxes of one concept show one thing."""
-
-# The scale of the log-odds. OWL-ViT's own are far too timid.
-REGION_WEIGHT, OFFSET = 1.5, 5.0
-SEMANTIC_WEIGHT, SEMANTIC_SOFTNESS = 0.75, 0.5
-COMPETITION_WEIGHT = 0.45
-OVERLAP_WEIGHT, NESTING_WEIGHT = 3.0, 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,42 +56,32 @@ def detect_objects(features: Features, detectors: Detectors, competition: Compet
         no_rows = torch.empty(0, dtype=torch.int64)
         nothing = Detections(no_rows, no_rows, no_rows, torch.empty(0, 4), *torch.empty(4, 0))
         return nothing.to(features.boxes.device)
-    region, semantic = detectors.objects.in_regions(features), detectors.objects.in_semantics(features.semantic)
-    broad = detectors.anything.in_semantics(features.semantic)
+    region, semantic = (detectors.objects.log_odds(view, features) for view in (REGION, SEMANTIC))
+    broad = detectors.background.any_object(features)
 
     # A score is the concept's share among its rivals in the second view, and in both views together. Each share's
     # total is the same for all who meet one field, so the table of all boxes and concepts is passed over few times.
     soft = semantic * SEMANTIC_SOFTNESS
     both = region.add(soft, alpha=0.5)
-    totals = SEMANTIC_WEIGHT * competition.totals(soft).logaddexp(
-        _anything(broad)
-    ) + COMPETITION_WEIGHT * competition.totals(both)
-    scores = (OFFSET - totals).gather(2, competition.met.expand_as(region))
+    totals = SEMANTIC_WEIGHT * competition.totals(soft).logaddexp(broad) + COMPETITION_WEIGHT * competition.totals(both)
+    scores = (OBJECT_OFFSET - totals).gather(2, competition.met.expand_as(region))
     scores.add_(region, alpha=REGION_WEIGHT).add_(soft, alpha=SEMANTIC_WEIGHT).add_(both, alpha=COMPETITION_WEIGHT)
 
     overlaps, nestings = _box_relations(features.boxes)
     photo, box, column, overlap = _distinct_best(scores, overlaps, nestings, floor)
-    appearance = appearance_of(region[photo, box, column, None], semantic[photo, box, column, None], broad[photo, box])
+    appearance = object_appearance(
+        region[photo, box, column, None], semantic[photo, box, column, None], broad[photo, box]
+    )
     relief = totals[photo, box, competition.met_without_facts[column]] - totals[photo, box, competition.met[column]]
 
     # The boxes that gave way still know something about where the edges are.
     row, other = (overlaps[photo, box] > SAME_BOX).nonzero(as_tuple=True)
     at = photo[row], other, column[row], None
-    looks = appearance_of(region[at], semantic[at], broad[at[:2]])
+    looks = object_appearance(region[at], semantic[at], broad[at[:2]])
     say = (looks - appearance[row]).clamp_(max=60).exp_()
     votes = say.new_zeros(len(photo), 5).index_add_(0, row, say * pad(features.boxes[at[:2]], (0, 1), value=1))
     terms = appearance[:, 0], scores[photo, box, column] - appearance[:, 0], overlap, relief
     return Detections(photo, box, column, votes[:, :4] / votes[:, 4:], *terms)
-
-
-def appearance_of(region: Tensor, semantic: Tensor, broad: Tensor) -> Tensor:
-    """Log-odds from both views. The second has no scale of its own, so it is compared with the broad words' scores."""
-    second_view = logsigmoid(semantic * SEMANTIC_SOFTNESS - _anything(broad))
-    return REGION_WEIGHT * region + SEMANTIC_WEIGHT * second_view + OFFSET
-
-
-def _anything(broad: Tensor) -> Tensor:
-    return (broad * SEMANTIC_SOFTNESS).logsumexp(-1, keepdim=True)
 
 
 def _distinct_best(scores: Tensor, overlaps: Tensor, nestings: Tensor, floor: float) -> tuple[Tensor, ...]:

@@ -6,14 +6,12 @@ from torch.nn.functional import pad
 
 from neil.learner.scoring.detectors import Detectors
 from neil.learner.store.records import Features
-
-NO_SCENE = 9.0
-"""A scene's name fits a photo of that scene better than this, and seldom fits other photos so well."""
+from neil.ontology import Kind
 
 
 def score_scenes(features: Features, detectors: Detectors) -> Tensor:
     """(photos, scenes): the log-odds of each scene against none."""
-    return detectors.scenes.in_semantics(features.scene) - NO_SCENE
+    return detectors.background.appearance(Kind.SCENE, detectors.scenes, features.whole())[:, 0]
 
 
 def competition(scores: Tensor, yielding: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """What is kept of a photo: one fixed-size record of boxes and vectors."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,22 +11,25 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from neil.learner.compute.arrays import Columns
+from neil.learner.compute.geometry import area
+from neil.learner.store.views import SEMANTIC, VIEWS, View
 
 BOXES = 128
+OBJECT_LIKE = 32
+"""Whole objects are mostly among this many of a photo's first boxes."""
 _BOX_STEPS = 65535
 Records = npt.NDArray[np.void]
 
 
-def record_type(region_size: int, semantic_size: int) -> np.dtype[np.void]:
+def record_type(sizes: Mapping[View, int]) -> np.dtype[np.void]:
     """168 KB with the default models. Box vectors are int8, scaled to use the range; only direction matters."""
     return np.dtype(
         [
             ("boxes", "<u2", (BOXES, 4)),
             ("shift", "<f4", (BOXES,)),
             ("scale", "<f4", (BOXES,)),
-            ("scene", "<f2", (semantic_size,)),
-            ("region", "i1", (BOXES, region_size)),
-            ("semantic", "i1", (BOXES, semantic_size)),
+            ("scene", "<f2", (sizes[SEMANTIC],)),
+            *((view.name, "i1", (BOXES, sizes[view])) for view in VIEWS),
         ]
     )
 
@@ -36,31 +40,49 @@ class Features(Columns):
 
     boxes: Tensor
     """(photos, boxes, 4): left, top, right and bottom, from 0 to 1. The most object-like box comes first."""
-    region: Tensor
-    """(photos, boxes, size): each box as the region encoder sees it."""
+    vectors: dict[View, Tensor]
+    """(photos, boxes, size) in each view."""
     shift: Tensor
     scale: Tensor
-    """(photos, boxes): the region encoder's log-odds for a direction are (cosine + shift) * scale."""
-    semantic: Tensor
-    """(photos, boxes, size): each box as the scene encoder sees it."""
+    """(photos, boxes): what the region encoder needs to turn a cosine into log-odds."""
     scene: Tensor
-    """(photos, size): the whole photo, in the same space as `semantic`."""
+    """(photos, size): the whole photo, in the semantic view."""
 
-    def to_records(self) -> Records:
-        records = np.zeros(len(self), record_type(self.region.shape[-1], self.scene.shape[-1]))
-        records["boxes"] = (self.boxes * _BOX_STEPS).round().cpu().numpy()
-        for name in ("shift", "scale", "scene"):
-            records[name] = getattr(self, name).cpu().numpy()
-        for name in ("region", "semantic"):
-            vectors = getattr(self, name)
-            records[name] = (
-                (vectors * (127 / vectors.abs().amax(-1, keepdim=True))).round().to(torch.int8).cpu().numpy()
-            )
-        return records
+    @classmethod
+    def read(cls, field: Callable[[str], Tensor]) -> Self:
+        """From a function that gives the decoded values of a record's field."""
+        vectors = {view: field(view.name) for view in VIEWS}
+        return cls(field("boxes"), vectors, field("shift"), field("scale"), field("scene"))
 
     @classmethod
     def from_records(cls, records: Records, device: torch.device | str = "cpu") -> Self:
-        return cls(*(decode(field.name, records[field.name], device) for field in fields(cls)))
+        return cls.read(lambda field: decode(field, records[field], device))
+
+    def to_records(self) -> Records:
+        records = np.zeros(len(self), record_type({view: rows.shape[-1] for view, rows in self.vectors.items()}))
+        records["boxes"] = (self.boxes * _BOX_STEPS).round().cpu().numpy()
+        for name in ("shift", "scale", "scene"):
+            records[name] = getattr(self, name).cpu().numpy()
+        for view, vectors in self.vectors.items():
+            scaled = vectors * (127 / vectors.abs().amax(-1, keepdim=True))
+            records[view.name] = scaled.round().to(torch.int8).cpu().numpy()
+        return records
+
+    def log_odds(self, view: View, directions: Tensor) -> Tensor:
+        """(photos, boxes, directions), by the view's own encoder."""
+        return view.log_odds(self.vectors[view] @ directions.T, self.shift[..., None], self.scale[..., None])
+
+    def pick(self, photos: Tensor, boxes: Tensor) -> Self:
+        """A row for each of these photos, with its box (rows,) or boxes (rows, boxes)."""
+        at = photos[:, None], boxes if boxes.dim() == 2 else boxes[:, None]
+        vectors = {view: rows[at] for view, rows in self.vectors.items()}
+        return type(self)(self.boxes[at], vectors, self.shift[at], self.scale[at], self.scene[photos])
+
+    def whole(self) -> Self:
+        """Each photo as one box. A view that has no vector of the whole photo gives that of the largest object."""
+        largest = area(self.boxes[:, :OBJECT_LIKE]).argmax(1)
+        picked = self.pick(torch.arange(len(self), device=largest.device), largest)
+        return replace(picked, vectors=picked.vectors | {SEMANTIC: self.scene[:, None]})
 
 
 def decode(field: str, stored: npt.NDArray[np.generic], device: torch.device | str = "cpu") -> Tensor:

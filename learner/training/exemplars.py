@@ -15,6 +15,7 @@ from torch.nn.functional import normalize
 from neil.learner.compute.arrays import Columns
 from neil.learner.perception.hardware import best_device
 from neil.learner.store.vectors import VectorStore
+from neil.learner.store.views import VIEWS
 
 WHOLE_PHOTO = -1
 SHARPNESS = 16.0
@@ -24,7 +25,7 @@ VERDICT_SAY = 4.0
 HALF_TRUST = 3.0
 """The number of sure examples at which a concept's votes count half."""
 NO_SUBCATEGORY = -1
-BOX_VIEWS = ("region", "semantic")
+BOX_VIEWS = [view.name for view in VIEWS]
 GATHERED = 2**14
 """About so many exemplars are read at once."""
 

@@ -14,7 +14,7 @@ from neil.learner.ingest.duplicates import find_originals
 from neil.learner.mining.corpus import Corpus, Occurrences
 from neil.learner.mining.places import mine_places
 from neil.learner.priors.discovery import agreed_windows, senses
-from neil.learner.priors.names import Senses
+from neil.learner.priors.senses import Senses
 from neil.learner.scoring import scenes
 from neil.learner.scoring.competition import Competition
 from neil.learner.scoring.constraints import Constraint
@@ -23,6 +23,7 @@ from neil.learner.scoring.detectors import Bank
 from neil.learner.scoring.predictions import object_vote
 from neil.learner.store.records import BOXES, Features, record_type
 from neil.learner.store.vectors import SHARD_RECORDS, VectorStore
+from neil.learner.store.views import REGION, SEMANTIC, VIEWS
 from neil.learner.training.exemplars import Exemplars, count_votes
 from neil.learner.training.retraining import drifts
 from neil.ontology import Photo, Relation
@@ -77,14 +78,21 @@ def test_scenes_and_no_scene_share_one_probability(seed, scale):
 def test_records_keep_directions_and_boxes(seed):
     generator = random(seed)
     region, semantic = (normalize(torch.randn(2, BOXES, size, generator=generator), dim=-1) for size in (16, 24))
-    seen = Features(random_boxes(generator, 2, BOXES), region, *torch.rand(2, 2, BOXES), semantic, semantic[:, 0])
+    seen = Features(
+        random_boxes(generator, 2, BOXES),
+        {REGION: region, SEMANTIC: semantic},
+        *torch.rand(2, 2, BOXES),
+        semantic[:, 0],
+    )
     back = Features.from_records(seen.to_records())
-    assert (back.region * region).sum(-1).min() > 0.999 and (back.semantic * semantic).sum(-1).min() > 0.999
+    assert (back.vectors[REGION] * region).sum(-1).min() > 0.999 and (back.vectors[SEMANTIC] * semantic).sum(
+        -1
+    ).min() > 0.999
     assert torch.allclose(back.boxes, seen.boxes, atol=1e-4) and torch.equal(back.shift, seen.shift)
 
 
 def test_the_store_reads_across_shards_in_any_order(tmp_path):
-    records = np.zeros(SHARD_RECORDS + 2, record_type(1, 1))
+    records = np.zeros(SHARD_RECORDS + 2, record_type(dict.fromkeys(VIEWS, 1)))
     records["shift"] = np.arange(len(records))[:, None]
     store = VectorStore(tmp_path / "vectors", records.dtype)
     store.write(0, records)
@@ -95,7 +103,7 @@ def test_the_store_reads_across_shards_in_any_order(tmp_path):
 
 def test_broader_and_narrower_words_do_not_compete(kb):
     concepts = kb.concepts("object")
-    sense = Senses(torch.ones(1, 3), torch.ones(1, 3))
+    sense = Senses(dict.fromkeys(VIEWS, torch.ones(1, 3)))
     constraints = [Constraint(f.subject.id, f.relation, f.object.id, 1, None, False) for f in kb.facts()]
     competition = Competition.of(constraints, Bank(concepts, [sense] * len(concepts), sense))
     matrix = competition.fields[:, competition.met]

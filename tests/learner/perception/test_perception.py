@@ -25,6 +25,7 @@ from neil.learner.perception.linear import make_linear
 from neil.learner.perception.loading import fetch
 from neil.learner.perception.models import REGION_MODEL, SCENE_MODEL, Models, load_encoder
 from neil.learner.store.records import Features
+from neil.learner.store.views import REGION, SEMANTIC
 from neil.ontology import InvalidInputError
 from tests.support.tiny_models import draw_photo
 
@@ -84,10 +85,10 @@ def test_the_text_towers_are_transformers_own(tiny, tiny_options):
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_options["region_model"])
     owl = transformers.OwlViTForObjectDetection.from_pretrained(tiny_options["region_model"]).owlvit
     stock = owl.get_text_features(**tokenizer(texts, padding=True, return_tensors="pt")).pooler_output
-    assert torch.allclose(tiny.read_regions(texts), normalize(stock), atol=1e-4)
+    assert torch.allclose(tiny.readers[REGION](texts), normalize(stock), atol=1e-4)
     ids = tokenizer(texts, padding="max_length", max_length=48, return_tensors="pt").input_ids
     stock = transformers.SiglipModel.from_pretrained(tiny_options["scene_model"]).get_text_features(ids).pooler_output
-    assert torch.allclose(tiny.read_scenes(texts), normalize(stock), atol=1e-4)
+    assert torch.allclose(tiny.readers[SEMANTIC](texts), normalize(stock), atol=1e-4)
 
 
 @torch.no_grad()
@@ -98,7 +99,7 @@ def test_owlv2s_boxes_lie_in_the_photo_and_not_in_its_padding(owlv2, tiny_option
     feature_map, _ = model.image_embedder(processor(image, return_tensors="pt").pixel_values)
     features = feature_map.flatten(1, 2)
     in_square = box_convert(model.box_predictor(features, feature_map)[0], "cxcywh", "xyxy") * max(size)
-    cosines, patches = (ours.region[0] @ normalize(model.class_head.dense0(features)[0]).T).max(1)
+    cosines, patches = (ours.vectors[REGION][0] @ normalize(model.class_head.dense0(features)[0]).T).max(1)
     assert cosines.min() > 0.999
     assert torch.allclose(ours.boxes[0], (in_square[patches] / torch.tensor(size * 2)).clamp(0, 1), atol=2e-3)
     shown = patches[: size[0] * size[1] // 16]
@@ -114,9 +115,9 @@ def test_the_real_models_agree_with_stock_in_the_default_precision():
     inputs = processor(text=[text], images=image, padding="max_length", max_length=64, return_tensors="pt")
     stock = transformers.AutoModel.from_pretrained(SCENE_MODEL)(**inputs)
     assert torch.cosine_similarity(ours.scene, stock.image_embeds) > 0.995
-    assert torch.cosine_similarity(encoder.read_scenes([text]), stock.text_embeds) > 0.995
+    assert torch.cosine_similarity(encoder.readers[SEMANTIC]([text]), stock.text_embeds) > 0.995
 
-    logits = (ours.region[0] @ encoder.read_regions([text])[0] + ours.shift[0]) * ours.scale[0]
+    logits = (ours.vectors[REGION][0] @ encoder.readers[REGION]([text])[0] + ours.shift[0]) * ours.scale[0]
     inputs = transformers.AutoProcessor.from_pretrained(REGION_MODEL)(text=[text], images=image, return_tensors="pt")
     stock = transformers.OwlViTForObjectDetection.from_pretrained(REGION_MODEL)(**inputs)
     box = box_convert(stock.pred_boxes[0, stock.logits.argmax()], "cxcywh", "xyxy").clamp(0, 1)
@@ -128,7 +129,7 @@ def test_vectors_of_a_gpus_precision_can_share_a_base_with_the_processors():
     ours = encoded(load_encoder(REGION_MODEL, SCENE_MODEL), image)
     half = encoded(Encoder(*(str(fetch(name)) for name in (REGION_MODEL, SCENE_MODEL)), torch.bfloat16), image)
     assert torch.cosine_similarity(ours.scene, half.scene) > 0.99
-    cosines, twins = (ours.region[0, :5] @ half.region[0].T).max(1)
+    cosines, twins = (ours.vectors[REGION][0, :5] @ half.vectors[REGION][0].T).max(1)
     assert cosines.min() > 0.97 and box_iou(ours.boxes[0, :5], half.boxes[0, twins]).diagonal().min() > 0.9
 
 

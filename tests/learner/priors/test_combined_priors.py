@@ -9,6 +9,7 @@ from neil.graph.store.tables.prior_shares import PriorShare, PriorShares
 from neil.learner.perception.models import Models
 from neil.learner.priors.names import Priors
 from neil.learner.priors.seeding import seed_concepts
+from neil.learner.store.views import REGION
 from neil.ontology import Provenance, Source, Term
 from neil.ontology.instances import ACCEPT
 from neil.ontology.progress import silent
@@ -29,7 +30,7 @@ def likeness_of(kb, name):
         Models.required(kb.graph).vectors(kb.graph).gather("region", torch.tensor([*kb.graph.photos.slots().values()]))
     )
     region = region[:, :16].flatten(0, 1)
-    found = region[(region @ detector(kb, name).region[0, :-1]).topk(10).indices]
+    found = region[(region @ detector(kb, name).directions(REGION)[0]).topk(10).indices]
     return normalize(normalize(found.mean(0) - region.mean(0), dim=0) + 0.5 * noise(region.shape[1]), dim=0)
 
 
@@ -39,7 +40,7 @@ def attach(kb, name, direction, study="a", angle=30, yes=50):
         study=study, study_key=study, observer=Observer.MODEL, model="m", cohort=None, participants=1, yes=yes, no=yes
     )
     vector = pad(direction, (0, 1)).numpy().astype("<f4").tobytes()
-    imagined = Imagined(space=models.spaces[0], version="v", vector=vector, angle=angle, origin=origin)
+    imagined = Imagined(space=models.spaces[REGION], version="v", vector=vector, angle=angle, origin=origin)
     [concept] = kb.graph.concepts.named(name) or kb.graph.concepts.add([Term(name)], Provenance(Source.PERSON))
     prior = ImaginaryPriors(kb.graph.db).attach(concept.id, imagined)
     seed_concepts(kb.graph, models, silent)
@@ -79,7 +80,7 @@ def test_a_good_name_takes_a_little_from_a_prior_that_agrees_and_nothing_from_on
     assert (name.source, imagined.imaginary_id) == (Source.NAME, prior.id)
     assert 0.98 < detector(learnt_kb, "bed").directions()[0] @ bed.directions()[0] < 0.9999
     assert shaping(learnt_kb, "car") == [PriorShare(Source.NAME, None, 1)]
-    assert detector(learnt_kb, "car").region.equal(car.region)
+    assert detector(learnt_kb, "car").joined().equal(car.joined())
 
 
 def test_a_prior_joins_seeds(learnt_kb):
