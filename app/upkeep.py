@@ -140,7 +140,7 @@ class Upkeep:
 
 
 def _check(graph: Graph, progress: Progress) -> Checkup:
-    from neil.learner.store.problems import find_problems
+    from neil.learner.problems import find_problems
 
     problems, photos, away, set_aside = find_problems(graph, progress), 0, 0, 0
     with suppress(NeilError), graph.db.snapshot():  # a damaged record is among the problems

@@ -1,6 +1,7 @@
 """Labels photos with what a base knows, and changes nothing in it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -12,12 +13,14 @@ from neil.graph import Graph
 from neil.graph.images.decoding import Picture
 from neil.learner.ingest.files import PhotoFile
 from neil.learner.ingest.reading import read_photos
+from neil.learner.knowledge import Knowledge
 from neil.learner.passes import FLOOR
 from neil.learner.perception.models import Models
-from neil.learner.scoring.knowledge import Knowledge
+from neil.learner.retraining import retrain
 from neil.learner.scoring.labels import labels_of
 from neil.learner.scoring.overruling import to_give
 from neil.learner.scoring.predictions import NOT_STORED
+from neil.learner.scoring.scores import Scores
 from neil.learner.store.records import Records
 from neil.ontology import Label, LabelledPhoto, SkippedFile
 from neil.ontology.progress import Progress
@@ -51,12 +54,14 @@ class Labeller:
     """All that a base knew at one revision. Threads may share it."""
 
     def __init__(self, graph: Graph, with_facts: bool) -> None:
-        self._graph, self.known = graph, Knowledge.read(graph, Models.required(graph), with_facts=with_facts)
+        # Verdicts that are newer than the last iteration count at once.
+        known = retrain(Knowledge.read(graph, Models.required(graph))).known
+        self._graph, self.known = graph, known if with_facts else replace(known, constraints=[])
         self._predictor = self.known.predictor()
 
     @staticmethod
     def of(graph: Graph, *, with_facts: bool = True) -> "Labeller":
-        """The last one made, unless the base has changed: a server reads its priors and exemplars once."""
+        """The last one made, unless the base has changed: a server reads its detectors once."""
         return _at_revision(graph, graph.db.revision, with_facts)
 
     def label(self, photos: Iterable[Encoded], *, everything: bool) -> Iterator[LabelledPhoto]:
@@ -68,15 +73,17 @@ class Labeller:
                 known.store.records(slots[row : row + 1]) if photo.record is None else photo.record
                 for row, photo in enumerate(chunk)
             ]
-            seen = self._predictor.predict(slots, np.concatenate(records), -torch.inf if everything else FLOOR)
+            predictions = self._predictor.predict(slots, np.concatenate(records), -torch.inf if everything else FLOOR)
             sizes = [(photo.width, photo.height) for photo in chunk]
-            found = labels_of(known.score(seen), known.detectors, sizes, everything=everything)
+            scores = Scores.of(predictions, known.constraints, known.weights, known.detectors)
+            found = labels_of(scores, known.detectors, sizes, everything=everything)
             yield from map(self._with_verdicts, chunk, found)
 
     def _with_verdicts(self, photo: Encoded, labels: Sequence[Label]) -> LabelledPhoto:
         in_base = self._graph.photos.by_digest(photo.digest)
         judged = self.known.verdicts.by_photo.get(in_base.id, ()) if in_base else ()
-        given = to_give(labels, judged, self.known.detectors.attributes.columns)
+        complete = self.known.verdicts.complete_by_photo.get(in_base.id, ()) if in_base else ()
+        given = to_give(labels, judged, self.known.detectors.attributes.columns, complete)
         return LabelledPhoto(photo.name, photo.width, photo.height, tuple(given))
 
 

@@ -1,54 +1,45 @@
 """The loop: mine facts, retrain, label again, and commit all three together."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import torch
 from torch import Tensor
 
 from neil.graph import Graph
+from neil.graph.store.fingerprints import Product, Requests
 from neil.graph.store.tables.doubts import Doubts
 from neil.graph.store.tables.drafts import Draft, as_row
 from neil.learner.compute.arrays import spread
-from neil.learner.compute.geometry import to_pixels
 from neil.learner.compute.workers import THREADS, Workers
-from neil.learner.growth import has_hardly_grown
 from neil.learner.ingest.duplicates import find_originals
+from neil.learner.knowledge import Knowledge
 from neil.learner.mining import mine
 from neil.learner.mining.corpus import Corpus
 from neil.learner.mining.observations import Observations
-from neil.learner.passes import CHUNKS_AT_ONCE, Chunk, Scorer, in_chunks
+from neil.learner.passes import CHUNKS_AT_ONCE, Chunk, Pass, Scorer, in_chunks
 from neil.learner.perception.models import Models
 from neil.learner.priors.names import Priors
 from neil.learner.priors.seeding import seed_concepts
+from neil.learner.relabelling import labels_fingerprint, needs_new_levels, stale_photos
+from neil.learner.retraining import Retrained, prior_digests, retrain, teaching_digests, with_subcategories
+from neil.learner.review.boxing import photos_to_box
+from neil.learner.review.doubts import find_doubts
 from neil.learner.scoring.attributes import Levels
 from neil.learner.scoring.constraints import updated_constraints
-from neil.learner.scoring.detectors import Detectors
-from neil.learner.scoring.knowledge import Knowledge
 from neil.learner.scoring.overruling import to_store
-from neil.learner.staleness import Basis, Screen
+from neil.learner.staleness import Fingerprint, digest, has_hardly_grown
 from neil.learner.store.records import Features
 from neil.learner.training.context_weights import fit_weights
-from neil.learner.training.doubts import find_doubts
 from neil.learner.training.examples import Examples, Quota
-from neil.learner.training.retraining import Icon, Retrained, retrain
-from neil.ontology import Finding, Iteration, Kind, Subcategory
+from neil.ontology import Finding, Iteration
+from neil.ontology.doubts import Doubt
 from neil.ontology.progress import Progress
 
 LEVEL_SAMPLE = 500
-ROUNDS = 3
-
-
-@dataclass(frozen=True, slots=True)
-class Pass:
-    """The merged reports on some photos."""
-
-    rows: Tensor
-    """The photos, by their places in the loop's lists."""
-    observations: Observations
-    examples: Examples | None
-    moments: Tensor
+READS = 3
+_FULL_ITERATIONS = "full iterations"
 
 
 class Loop:
@@ -58,151 +49,152 @@ class Loop:
         self._graph, self._models, self._progress, self._workers = graph, models, progress, workers
         slots = graph.photos.slots()
         photos = graph.photos.by_ids(slots)
-        self._photos = [photos[id] for id in slots]
+        self._photos = {slot: photos[id] for id, slot in slots.items()}
         self._slots = torch.tensor(list(slots.values()))
-        self._last: tuple[Basis, Pass] | None = None
-        """The pass that the last iteration ended with, and what it rests on."""
+        self._last: tuple[Fingerprint, Pass] | None = None
+        """The pass that the last iteration ended with, and what it was made from."""
 
     def iterate(self, *, use_facts: bool = True) -> Iteration:
-        """Without `use_facts` this is plain bootstrapping, which the benchmark compares."""
-        graph, everyone = self._graph, torch.arange(len(self._photos))
-        started, number = time.perf_counter(), max(1, graph.iterations.next_number())
-        known, basis = self._read()
-        known, last, self._last = self._with_levels(known), self._last, None
-        seen = last[1] if last and last[0] == basis else self._pass(known, everyone, f"Iteration {number}: looking")
+        """Retrain every concept. Without `use_facts` this is plain bootstrapping, which the benchmark compares."""
+        graph, started = self._graph, time.perf_counter()
+        number, requests = max(1, graph.iterations.next_number()), graph.fingerprints.relabelling_requests()
+        known, last, self._last = retrain(self._with_levels(self._read()), self._progress).known, self._last, None
+        if last and last[0] == labels_fingerprint(known):
+            first = last[1]
+        else:
+            first = self._pass(known, self._slots, f"Iteration {number}: looking")
         del last
 
-        findings = self._mine(seen.observations, known) if use_facts else []
-        assert seen.examples is not None
-        retrained = retrain(seen.examples, known.exemplars, known.store)
-        constraints, weights = updated_constraints(graph, findings), fit_weights(seen.moments)
-        known = replace(known, constraints=constraints, exemplars=retrained.exemplars, weights=weights)
-        basis = basis.with_exemplars(known.exemplars)
-
-        del seen
-        draft = Draft(graph.db)
-        seen = self._pass(known, everyone, f"Iteration {number}", draft)
-        doubts = find_doubts(graph, known.exemplars, known.store)
+        findings = self._mine(first.observations, known) if use_facts else []
+        known = replace(known, constraints=updated_constraints(graph, findings), weights=fit_weights(first.moments))
+        retrained = with_subcategories(retrain(known, self._progress, first.examples), self._photos)
+        del first
+        known, draft = retrained.known, Draft(graph.db)
+        labels, second = labels_fingerprint(known), self._pass(known, self._slots, f"Iteration {number}", draft)
+        retrained = replace(retrained, known=replace(known, examples=second.examples))
+        doubts, to_box = self._queues(retrained.known, second.observations)
         with graph.db.transaction():
             graph.facts.replace_findings(findings, number)
             Doubts(graph.db).replace(doubts)
-            self._store_subcategories(retrained)
-            basis.store(graph, "retrained")
-            self._commit(number, known, basis, draft, seen.rows, seen.observations)
-            iteration = self._record(number, len(retrained.rolled_back), started)
-        self._last = basis, seen
+            graph.boxing_queue.replace(to_box)
+            self._store(number, retrained, labels, requests, draft, second)
+            self._iteration_fingerprint(known).store(graph)
+            graph.db.set_setting(_FULL_ITERATIONS, self.full_iterations() + 1)
+            iteration = self._record(number, retrained, started)
+        self._last = labels, second
         return iteration
 
-    def label(self, *, mining: bool = False) -> Iteration:
-        """Bring the labels up to date with what is known, and retrain nothing. `mining` brings the facts too."""
-        graph, before = self._graph, Basis.stored(self._graph, "labelled")
-        started, number = time.perf_counter(), graph.iterations.next_number()
-        known, basis = self._read()
-        observations, draft = Observations.stored(graph), Draft(graph.db)
-        # The usual levels of attributes are measured again each time that the collection has doubled.
-        alike = before and before.photos.bit_length() == basis.photos.bit_length()
-        rows = self._stale(known, before.additions(basis) if before and alike else None, observations)
-        if rows is None:
-            known, rows = self._with_levels(known), torch.arange(len(self._photos))
-        observations = observations.with_newer(self._pass(known, rows, f"Labelling {number}", draft).observations)
-        findings = self._mine(observations, known) if mining else None
+    def update(self, *, mining: bool = False) -> Iteration:
+        """Train only what people have taught since, and label only what that or new photos and concepts change."""
+        graph, started = self._graph, time.perf_counter()
+        number, requests = graph.iterations.next_number(), graph.fingerprints.relabelling_requests()
+        known, observations, draft = self._read(), Observations.stored(graph), Draft(graph.db)
+        if needs_new_levels(graph, known):
+            known = self._with_levels(known)
+        retrained = with_subcategories(retrain(known, self._progress), self._photos)
+        known, labels = retrained.known, labels_fingerprint(retrained.known)
+        slots = stale_photos(graph, labels, known, observations, requests, self._workers)
+        done = self._pass(known, slots, f"Labelling {number}", draft)
+        done = replace(done, observations=observations.with_newer(done.observations))
+        examples = known.examples.with_newer(
+            done.examples, slots, known.trained, Quota.of(len(self._slots), known.detectors)
+        )
+        retrained = replace(retrained, known=replace(known, examples=examples))
+        findings = self._mine(done.observations, known) if mining else None
+        doubts, to_box = self._queues(retrained.known, done.observations)
         with graph.db.transaction():
             if findings is not None:
                 graph.facts.replace_findings(findings, number)
-            self._commit(number, known, basis, draft, rows, observations)
-            return self._record(number, 0, started)
+            Doubts(graph.db).replace(doubts)
+            graph.boxing_queue.replace(to_box)
+            self._store(number, retrained, labels, requests, draft, done)
+            return self._record(number, retrained, started)
 
-    def is_settled(self) -> bool:
-        """Whether a large base has gained nothing since its last retraining but a few photos."""
-        before = Basis.stored(self._graph, "retrained")
-        if not before or not has_hardly_grown(before.photos, len(self._photos)):
-            return False
-        return before.additions(self._read()[1]) == set()
+    def full_iterations(self) -> int:
+        return int(self._graph.db.setting(_FULL_ITERATIONS, 0))
 
-    def _read(self) -> tuple[Knowledge, Basis]:
+    def needs_only_an_update(self) -> bool:
+        """Whether nothing is new since the last full iteration but corrections, or in a large base a few additions."""
+        before = self._graph.fingerprints.get(Product.ITERATION)
+        changes = self._iteration_fingerprint(self._read()).changes(self._graph)
+        if before and has_hardly_grown(int(before["photos"]), len(self._slots)):
+            return not any(name.startswith("prior") and name in before for name in changes)
+        return changes == {"corrections"}
+
+    def _iteration_fingerprint(self, known: Knowledge) -> Fingerprint:
+        others = {
+            "photos": str(len(self._slots)),
+            "complete concepts": digest(known.verdicts.complete.concept.unique().tolist()),
+            "corrections": digest(teaching_digests(known.verdicts), known.judged_facts),
+        }
+        return Fingerprint(Product.ITERATION, prior_digests(known) | others)
+
+    def _read(self) -> Knowledge:
         """What is known now. People may edit the graph at any time."""
         graph = self._graph
-        for _ in range(ROUNDS):  # until no edit has come in while priors were made
+        for _ in range(READS):  # until no edit has come in while priors were made
             revision = graph.db.revision
             Priors(graph, self._models).store_names(self._progress)
             seed_concepts(graph, self._models, self._progress)
             if revision == graph.db.revision:
                 break
-        with graph.db.snapshot():
-            known = Knowledge.read(graph, self._models)
-            return known, Basis.of(graph, known, len(self._photos))
+        return Knowledge.read(graph, self._models)
 
     def _with_levels(self, known: Knowledge) -> Knowledge:
         sample = known.store.records(self._slots[spread(len(self._slots), LEVEL_SAMPLE)])
         return replace(known, levels=Levels.measure(Features.from_records(sample), known.detectors))
 
-    def _stale(self, known: Knowledge, added: set[int] | None, observations: Observations) -> Tensor | None:
-        """The new photos, and those in which an added concept may show. None if any label may have changed."""
-        concepts = [concept for concept in known.concepts.values() if concept.id in (added or ())]
-        if added is None or any(concept.kind is Kind.ATTRIBUTE for concept in concepts):
-            return None
-        stale = ~torch.isin(self._slots, observations.slot.unique_consecutive())
-        if concepts:
-            screen = Screen(Detectors(concepts, Priors(self._graph, self._models)), known.store)
-            chunks = [slots.tolist() for slots in in_chunks(self._slots)]
-            stale |= torch.tensor([s for shown in self._workers.map(screen, chunks, CHUNKS_AT_ONCE) for s in shown])
-        return stale.nonzero()[:, 0]
-
-    def _pass(self, known: Knowledge, rows: Tensor, stage: str, draft: Draft | None = None) -> Pass:
+    def _pass(self, known: Knowledge, slots: Tensor, stage: str, draft: Draft | None = None) -> Pass:
         """The labels go into the draft, if there is one."""
-        quota, predictor = Quota.of(len(self._photos), known.detectors), known.predictor()
-        chunks = [self._chunk(some) for some in in_chunks(rows)]
-        if len(chunks) > 1:
-            predictor.index_exemplars()  # once, rather than by every worker
-        reports = self._workers.map(Scorer(known, predictor, quota, draft is not None), chunks, CHUNKS_AT_ONCE)
-        observations, examples, moments, done = [Observations.none()], list[Examples](), torch.tensor(0.0), 0
-        for report, chunk in zip(reports, chunks, strict=True):
+        scorer = Scorer.of(known, labelling=draft is not None)
+        chunks = [self._chunk(some) for some in in_chunks(slots)]
+        observations, examples, moments, done = [Observations.none()], Examples.none(), torch.tensor(0.0), 0
+        for report, chunk in zip(self._workers.map(scorer, chunks, CHUNKS_AT_ONCE), chunks, strict=True):
             if draft:
                 draft.add(report.labels)
             observations.append(report.observations)
-            examples = [Examples.join([*examples, report.examples]).chosen(quota)]
+            examples = Examples.join([examples, report.examples]).chosen(scorer.quota)
             moments, done = moments + report.moments, done + len(chunk.slots)
-            self._progress(stage, done, len(rows))
-        return Pass(rows, Observations.join(observations), examples[0] if examples else None, moments)
+            self._progress(stage, done, len(slots))
+        return Pass(slots, Observations.join(observations), examples, moments)
 
-    def _chunk(self, rows: Tensor) -> Chunk:
-        photos = [self._photos[row] for row in rows.tolist()]
+    def _chunk(self, slots: Tensor) -> Chunk:
+        photos = [self._photos[slot] for slot in slots.tolist()]
         ids, sizes = [photo.id for photo in photos], [(photo.width, photo.height) for photo in photos]
-        return Chunk(self._slots[rows].tolist(), ids, sizes, self._original[rows].tolist())
+        return Chunk(slots.tolist(), ids, sizes, self._original[torch.searchsorted(self._slots, slots)].tolist())
 
     @cached_property
     def _original(self) -> Tensor:
         return find_originals(self._models.vectors(self._graph).gather("scene", self._slots))
 
     def _mine(self, observations: Observations, known: Knowledge) -> list[Finding]:
-        corpus = Corpus.call(observations, known.detectors, self._photos, self._slots, self._original)
-        return mine(corpus, known.detectors)
+        photos = list(self._photos.values())
+        return mine(
+            Corpus.from_observations(observations, known.detectors, photos, self._slots, self._original),
+            known.detectors,
+        )
 
-    def _commit(
-        self, number: int, known: Knowledge, basis: Basis, draft: Draft, rows: Tensor, observations: Observations
+    def _queues(self, known: Knowledge, observations: Observations) -> tuple[list[Doubt], list[tuple[int, float]]]:
+        worths = photos_to_box(known, observations, self._slots[self._original])
+        return find_doubts(known, self._photos), [(self._photos[slot].id, worth) for slot, worth in worths]
+
+    def _store(
+        self, number: int, retrained: Retrained, labels: Fingerprint, served: Requests, draft: Draft, done: Pass
     ) -> None:
         graph = self._graph
         for id, judged in graph.instances.judged_by_photo().items():  # read now, as some may have come in meanwhile
-            labels = to_store(draft.take_out(id), judged, known.detectors.attributes.columns)
-            draft.add(as_row(id, label) for label in labels)
-        draft.commit(number, (self._photos[row].id for row in rows.tolist()))
-        observations.store(graph, self._slots[rows])
-        known.store_learnt(graph)
-        basis.store(graph, "labelled")
+            kept = to_store(draft.take_out(id), judged, retrained.known.detectors.attributes.columns)
+            draft.add(as_row(id, label) for label in kept)
+        draft.commit(number, (self._photos[slot].id for slot in done.slots.tolist()))
+        done.observations.store(graph, done.slots)
+        retrained.store(graph)
+        labels.store(graph)
+        graph.fingerprints.clear_requests(served)
         graph.concepts.clear_retired()
 
-    def _record(self, number: int, rolled_back: int, started: float) -> Iteration:
+    def _record(self, number: int, retrained: Retrained, started: float) -> Iteration:
         counts = len(self._photos), self._graph.instances.count(), self._graph.facts.count()
+        rolled_back = sum(outcome.drifted for outcome in retrained.outcomes)
         iteration = Iteration(number, *counts, rolled_back, round(time.perf_counter() - started, 2))
         self._graph.iterations.add(iteration)
         return iteration
-
-    def _store_subcategories(self, retrained: Retrained) -> None:
-        """A concept that was rolled back keeps its old ones."""
-        kept = self._graph.concepts.subcategories(retrained.rolled_back)
-        self._graph.concepts.replace_subcategories([*kept, *map(self._subcategory, retrained.icons)])
-
-    def _subcategory(self, icon: Icon) -> Subcategory:
-        photo = self._photos[int(torch.searchsorted(self._slots, icon.slot))]
-        box = None if icon.corners is None else to_pixels(icon.corners.tolist(), photo.width, photo.height)
-        return Subcategory(icon.concept, icon.number, icon.size, photo.id, box)

@@ -1,76 +1,58 @@
-"""Which photos' labels are out of date, so that a few new photos or concepts cost far less than a pass over all."""
+"""The one answer to "what is out of date?".
 
-import zlib
-from dataclasses import asdict, dataclass, replace
-from typing import Literal, Self
+Each product of the learner is stored with a fingerprint: a digest of each input that it was made from. It is out of
+date in whichever inputs have another digest now.
+"""
 
-import torch
-from torch import Tensor
+import hashlib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
 
 from neil.graph import Graph
-from neil.learner.scoring import scenes
-from neil.learner.scoring.detectors import Detectors
-from neil.learner.scoring.knowledge import Knowledge
-from neil.learner.store.records import Features
-from neil.learner.store.vectors import VectorStore
-from neil.learner.training.exemplars import Exemplars
-from neil.ontology import Kind
+from neil.graph.store.fingerprints import Product
+from neil.ontology.facts import MIN_SUPPORT
 
-NOTICED = -2.0
-"""A new concept that looks less likely than this everywhere in a photo neither labels it nor takes a label."""
-_PHOTOS_AT_ONCE = 16
-
-Purpose = Literal["labelled", "retrained"]
+LARGE_BASE, GROWTH = 1000, 0.1
+"""A base of so many photos has little to gain from retraining until it has grown by this share."""
+CANDIDATE_GROWTH = 1 / 6
+"""Candidates are checked again once this share of the photos is newer than their last check."""
 
 
 @dataclass(frozen=True, slots=True)
-class Basis:
-    """What scores rest on, as marks that change when the things do. The base keeps one for each purpose."""
-
-    detectors: dict[str, int]
-    """By the concept's id."""
-    verdicts: int
-    exemplars: int
-    photos: int
-    """How many the base held."""
+class Fingerprint:
+    product: Product
+    inputs: Mapping[str, str]
 
     @classmethod
-    def of(cls, graph: Graph, known: Knowledge, photos: int) -> Self:
-        judged = [(i.id, i.concept_id, i.verdict) for found in known.verdicts.by_photo.values() for i in found]
-        facts = [(fact.id, fact.verdict) for fact in graph.facts.select("verdict IS NOT NULL")]
-        detectors = {str(id): mark for id, mark in known.detectors.marks().items()}
-        return cls(detectors, zlib.crc32(ascii([judged, facts]).encode()), 0, photos).with_exemplars(known.exemplars)
+    def of(cls, product: Product, inputs: Mapping[str, object]) -> Self:
+        return cls(product, {name: digest(value) for name, value in inputs.items()})
 
-    def with_exemplars(self, exemplars: Exemplars) -> Self:
-        return replace(self, exemplars=zlib.crc32(exemplars.belief.numpy().tobytes()))
+    def changes(self, graph: Graph) -> set[str]:
+        """The inputs that are new, gone or different since the product was made."""
+        return {name for name, _ in self.inputs.items() ^ graph.fingerprints.get(self.product).items()}
 
-    @classmethod
-    def stored(cls, graph: Graph, purpose: Purpose) -> Self | None:
-        setting = graph.db.setting(purpose)
-        return cls(**setting) if setting else None
-
-    def store(self, graph: Graph, purpose: Purpose) -> None:
-        graph.db.set_setting(purpose, asdict(self))
-
-    def additions(self, now: Self) -> set[int] | None:
-        """The concepts that have been added since, or None if more than concepts and photos have changed."""
-        same = (self.verdicts, self.exemplars) == (now.verdicts, now.exemplars)
-        if not (same and self.detectors.items() <= now.detectors.items()):
-            return None
-        return {int(id) for id in now.detectors.keys() - self.detectors.keys()}
+    def store(self, graph: Graph) -> None:
+        """In the transaction that stores the product."""
+        graph.fingerprints.set(self.product, self.inputs)
 
 
-@dataclass(frozen=True, slots=True)
-class Screen:
-    """The job that tells in which photos some new objects and scenes may show. Appearance bounds a score from above."""
+def digest(*values: object) -> str:
+    """Of values whose `ascii` shows them whole. A tensor's does not, so give its list or its bytes."""
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:16]
 
-    detectors: Detectors
-    store: VectorStore
 
-    def __call__(self, slots: list[int]) -> list[bool]:
-        batches = torch.tensor(slots).split(_PHOTOS_AT_ONCE)
-        return torch.cat([self._shows(Features.from_records(self.store.records(some))) for some in batches]).tolist()
+def has_hardly_grown(before: int, now: int) -> bool:
+    return before >= max(LARGE_BASE, now / (1 + GROWTH))
 
-    def _shows(self, features: Features) -> Tensor:
-        in_boxes = self.detectors.background.appearance(Kind.OBJECT, self.detectors.objects, features)
-        return (torch.cat([in_boxes.flatten(1), scenes.score_scenes(features, self.detectors)], 1) > NOTICED).any(1)
+
+def rough_size(photos: int) -> int:
+    """Changes with each photo in a small base, and in a large one with each such growth."""
+    steps = int(math.log(max(1, photos / LARGE_BASE), 1 + GROWTH))
+    return min(photos, LARGE_BASE) + steps
+
+
+def candidates_due_before(graph: Graph) -> int:
+    """A candidate is out of date if its last check ended before this photo id. 0 while there are too few photos."""
+    return graph.photos.nth_newest(max(MIN_SUPPORT, int(graph.photos.count_with_vectors() * CANDIDATE_GROWTH)))

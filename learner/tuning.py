@@ -10,7 +10,6 @@ SEMANTIC_SCALE = 112.0
 REGION_WEIGHT, OBJECT_OFFSET = 1.5, 5.0
 SEMANTIC_WEIGHT, SEMANTIC_SOFTNESS = 0.75, 0.5
 COMPETITION_WEIGHT = 0.45
-OVERLAP_WEIGHT, NESTING_WEIGHT = 3.0, 1.5
 
 NO_SCENE = 9.0
 """A scene's name scores above this in a photo of that scene, and seldom in other photos."""

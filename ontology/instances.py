@@ -76,7 +76,7 @@ class ScoreTerm(NamedTuple):
     """One summand of a score, in log-odds.
 
     `appearance` is the concept's prior, `competition` what look-alikes take from it, `overlap` what a surer box of
-    the same concept takes, and `exemplars` what was learnt from other photos.
+    the same concept takes, and `training` what was learnt from examples.
     The terms `object`, `attribute` and `scene` each come from one fact, and name the concept at its other end.
     """
 

@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from neil.learner.schedule import has_news
 from neil.learning.activity import watching
 from neil.learning.inputs import Inputs, Plan, Sources, known_names, read_terms
 from neil.learning.jobs import Stopped
-from neil.learning.news import has_news
 from neil.learning.run import learn, learning, pull_from_neo4j, workers_of
 from neil.learning.watching import Changes, SourceErrors, Watcher
 from neil.ontology import BusyError, InvalidInputError

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from neil.learner.ingest.files import PhotoFile, find_files, no_photos
+from neil.learner.schedule import ITERATIONS
 from neil.learning.options import LearnOptions, check_names
 from neil.ontology import AmbiguousNameError, Concept, InvalidInputError, Kind, Provenance, Source, Term, name_key
 from neil.seeds import SeedFolder, read_seed_folders, read_vocabulary, starter_vocabulary
@@ -17,8 +18,6 @@ from neil.storage import Storage, StrPath
 
 if TYPE_CHECKING:
     from neil.seeds.web.settings import WebSettings
-
-ITERATIONS = 3
 
 
 @dataclass(frozen=True, slots=True)

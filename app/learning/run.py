@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,9 +19,9 @@ from neil.learner.ingest.ingestion import Ingested, ingest
 from neil.learner.loop import Loop
 from neil.learner.perception.models import Models
 from neil.learner.priors.web import make_web_priors
+from neil.learner.schedule import has_news, start_run
 from neil.learning.activity import working
 from neil.learning.inputs import Inputs, Plan
-from neil.learning.news import has_news, is_learnt, start_run
 from neil.ontology import Iteration, NeilError, NotFoundError, Provenance, Source
 from neil.ontology.progress import Progress
 from neil.reports import Fetched, Learnt
@@ -97,7 +96,7 @@ def _seed_from_web(graph: Graph, models: Models, settings: WebSettings, progress
 
     seeding = WebSeeding(graph, settings, progress)
     if seeding.needy() and has_news(graph, iterations=0):
-        Loop(graph, models, progress).label()  # a concept's need is judged by its labels
+        Loop(graph, models, progress).update()  # a concept's need is judged by its labels
     return seeding.run()
 
 
@@ -110,14 +109,11 @@ def _iterate(graph: Graph, models: Models, plan: Plan, progress: Progress, worke
     if not graph.photos.slots():
         raise NotFoundError("There are no photos to learn from, and the web has given none.")
     make_web_priors(graph, models, progress)
-    loop = Loop(graph, models, progress, workers)
-    count, step = plan.iterations, loop.iterate if plan.iterations else loop.label
-    if plan.as_needed and is_learnt(graph, plan.iterations):
+    if plan.as_needed:  # edits made there decide what is needed
         with _tolerating_neo4j_errors():
             pull_from_neo4j(graph)
-        if loop.is_settled():
-            count, step = 1, partial(loop.label, mining=True)
-    return [_with_neo4j(graph, step) for _ in range(start_run(graph, count))]
+    steps = start_run(graph, Loop(graph, models, progress, workers), plan.iterations, as_needed=plan.as_needed)
+    return [_with_neo4j(graph, step) for step in steps]
 
 
 def _with_neo4j(graph: Graph, step: Callable[[], Iteration]) -> Iteration:

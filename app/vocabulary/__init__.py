@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from neil.graph.editing.concept_edits import ConceptEdits
 from neil.graph.store.paging import Listing
 from neil.graph.store.tables.candidates import Candidates
+from neil.learner.staleness import candidates_due_before
 from neil.ontology import Concept, Kind, Provenance, Source, name_key
 from neil.ontology.candidates import Candidate, FeedReport, Hint
 from neil.ontology.progress import Progress, silent
@@ -54,7 +55,8 @@ class Vocabulary:
 
     def awaits_look(self) -> bool:
         """Whether `promote` has work: there are new candidates, or enough new photos for the old ones."""
-        return Candidates(self._storage.graph.db).any_due()
+        graph = self._storage.graph
+        return Candidates(graph.db).any_due(candidates_due_before(graph))
 
     def promote(self, progress: Progress = silent) -> list[Concept]:
         """Make concepts of the candidates that stored photos support. The caller holds the learner's lock."""

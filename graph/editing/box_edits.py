@@ -1,9 +1,9 @@
 """Adding, moving, renaming and removing boxes. The methods run inside the caller's transaction."""
 
 from neil.graph.store.columns import write_box
+from neil.graph.store.fingerprints import request_relabelling
 from neil.graph.store.graph import Graph
 from neil.graph.store.teaching.attributes import carry_attributes, delete_orphaned_attributes
-from neil.graph.store.teaching.unjudged import request_relabelling
 from neil.ontology import Box, Instance, Provenance, Source, Verdict
 from neil.ontology.instances import SAME_THING, overlap
 
@@ -50,7 +50,7 @@ class BoxEdits:
         author = instance.verdict_provenance
         if instance.iteration is None and author and author.source is Source.PERSON:
             self._delete(instance)
-            request_relabelling(self._db)
+            request_relabelling(self._db, instance.photo_id)
         else:
             self._instances.judge(instance.id, Verdict.REJECTED, self._provenance)
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Sequence
 
 from neil.graph.store.columns import IN_IDS, id_list, read_box, read_provenance, write_provenance
+from neil.graph.store.fingerprints import request_relabelling
 from neil.graph.store.graph import Graph
 from neil.graph.store.retirement import INSTANCE_COLUMNS, repoint_terms
 from neil.graph.store.tables.facts import CycleError
@@ -24,8 +25,6 @@ _NOT_REPOINTED = (
     "subcategories",
     "synonyms",
 )
-_UP_TO_DATE = ("labelled", "retrained", "run")
-"""The settings by which the learner knows that its work is done. Without them, it does it all again."""
 log = logging.getLogger("neil")
 
 
@@ -114,7 +113,7 @@ class ConceptEdits:
             self._restore_instances(concept, concept)
             self._restore_facts(concept, concept)
             # If no iteration ran while it was retired, the learner would see no change and not label it again.
-            self._db.execute_many("DELETE FROM settings WHERE key = ?", zip(_UP_TO_DATE))
+            request_relabelling(self._db, None)
 
     def _check_free(self, name: str, concept: Concept) -> None:
         if others := [other for other in self._concepts.named(name, concept.kind) if other.id != concept.id]:

@@ -7,14 +7,14 @@ import numpy as np
 import numpy.typing as npt
 
 from neil.graph.store.columns import IN_IDS, id_list
+from neil.graph.store.fingerprints import Product
 from neil.graph.store.graph import Graph
 from neil.graph.store.npz import read_npz, write_npz
 from neil.graph.store.tables.slots import Slots
 from neil.ontology import Finding, Source
 from neil.ontology.facts import MIN_SUPPORT
 
-_PRIORS_FROM_PHOTOS = {"seeded": [Source.SEEDS, Source.IMAGINATION], "web priors": [Source.WEB]}
-"""By the setting that tells the learner that they are up to date. Without it, they are made again."""
+_PRIORS_FROM_PHOTOS = {Product.SEED_PRIORS: [Source.SEEDS, Source.IMAGINATION], Product.WEB_PRIORS: [Source.WEB]}
 
 
 def remove_photos(graph: Graph, photo_ids: Sequence[int]) -> None:
@@ -28,8 +28,9 @@ def remove_photos(graph: Graph, photo_ids: Sequence[int]) -> None:
         if lost_evidence:
             graph.facts.replace_findings(_still_supported(graph, lost_evidence), graph.iterations.next_number() - 1)
         # A sense gathers examples from the whole collection, so any photo may have contributed to it.
-        for setting, sources in _PRIORS_FROM_PHOTOS.items():
-            if graph.db.execute("DELETE FROM settings WHERE key = ?", setting).rowcount:
+        for product, sources in _PRIORS_FROM_PHOTOS.items():
+            if graph.fingerprints.get(product):  # or else they were imported, and owe nothing to these photos
+                graph.fingerprints.set(product, {})
                 for source in sources:
                     graph.concepts.remove_priors(source)
 
@@ -40,7 +41,8 @@ def slots_in_arrays(graph: Graph) -> set[int]:
 
 
 def drop_from_arrays(graph: Graph, slots: Collection[int]) -> None:
-    """Remove the exemplars, and any other rows of the learner's, that name these slots."""
+    """Remove the learner's rows that name these slots, and the detectors that were trained on them."""
+    graph.detectors.remove_trained_on(slots)
     for name, table in _tables_with_slots(graph) if slots else ():
         kept = ~np.isin(table["slot"], list(slots))
         if not kept.all():

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from neil.graph.store.database import Database
+from neil.graph.store.fingerprints import Fingerprints
 from neil.graph.store.tables.concepts import Concepts
 from neil.graph.store.tables.facts import Facts
 from neil.graph.store.tables.instances import Instances
@@ -10,6 +11,7 @@ from neil.graph.store.tables.iterations import Iterations
 from neil.graph.store.tables.photos import Photos
 from neil.graph.store.teaching.boxing_queue import BoxingQueue
 from neil.graph.store.teaching.completeness import Completeness
+from neil.graph.store.teaching.detectors import StoredDetectors
 from neil.graph.store.teaching.quality import QualityEstimates
 from neil.ontology.iris import DEFAULT_BASE, Iris
 
@@ -23,6 +25,8 @@ class Graph:
         self.instances = Instances(self.db)
         self.facts = Facts(self.db, self.concepts)
         self.iterations = Iterations(self.db)
+        self.fingerprints = Fingerprints(self.db)
+        self.detectors = StoredDetectors(self.db)
         self.completeness = Completeness(self.db)
         self.quality = QualityEstimates(self.db)
         self.boxing_queue = BoxingQueue(self.db)

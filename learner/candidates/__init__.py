@@ -20,6 +20,7 @@ from neil.learner.ingest.duplicates import find_originals
 from neil.learner.perception.models import Models
 from neil.learner.priors.names import Priors
 from neil.learner.priors.senses import Senses
+from neil.learner.staleness import candidates_due_before
 from neil.ontology import Concept, Kind, Provenance, Source, Term
 from neil.ontology.candidates import Candidate, Look
 from neil.ontology.facts import MIN_SUPPORT
@@ -32,7 +33,7 @@ PHOTOS_A_LOOK = 10_000
 def promote(graph: Graph, progress: Progress) -> list[Concept]:
     """Look for the candidates that are due. Each kind commits by itself."""
     models, candidates = Models.required(graph), Candidates(graph.db)
-    due, slots = candidates.due(CANDIDATES_A_LOOK), graph.photos.slots()
+    due, slots = candidates.due(candidates_due_before(graph), CANDIDATES_A_LOOK), graph.photos.slots()
     Priors(graph, models).store_names(progress)
     sample = torch.tensor(list(slots.values()))[spread(len(slots), PHOTOS_A_LOOK)]
     sample = sample[find_originals(models.vectors(graph).gather("scene", sample))]

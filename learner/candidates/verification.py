@@ -51,7 +51,7 @@ class Verifier:
 
     def evidence(self, row: int, hits: Hits) -> Evidence:
         seen, background, name = (
-            self._store.boxes(hits.slot, hits.box),
+            self._store.windows(hits.slot, hits.box),
             self._background,
             self.words.senses[row : row + 1],
         )

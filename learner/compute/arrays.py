@@ -1,13 +1,13 @@
 """Dataclasses of aligned tensors, and how they are stored without pickling."""
 
-import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-import numpy as np
 import torch
 from torch import Tensor
+
+from neil.graph.store.npz import read_npz, write_npz
 
 _ROWS_PAIRED = 2**15
 
@@ -44,14 +44,11 @@ class Columns:
 
 
 def pack(tensors: dict[str, Tensor]) -> bytes:
-    content = io.BytesIO()
-    np.savez(content, allow_pickle=False, **{name: tensor.numpy() for name, tensor in tensors.items()})
-    return content.getvalue()
+    return write_npz({name: tensor.numpy() for name, tensor in tensors.items()})
 
 
 def unpack(content: bytes) -> dict[str, Tensor]:
-    with np.load(io.BytesIO(content)) as arrays:
-        return {name: torch.from_numpy(array) for name, array in arrays.items()}
+    return {name: torch.from_numpy(array) for name, array in read_npz(content).items()}
 
 
 def grouped(keys: Tensor, at_least: int = 1) -> Iterator[tuple[int, Tensor]]:
@@ -105,6 +102,22 @@ def best_first(keys: Tensor, scores: Tensor) -> Tensor:
     """The rows in the order of their keys, and within each key the highest score first."""
     by_score = scores.argsort(descending=True, stable=True)
     return by_score[keys[by_score].argsort(stable=True)]
+
+
+def weighted_sample(importance: Tensor, most: int) -> Tensor:
+    """Draws about `most` cells, by their importance. Gives how many cells each stands for, and 0 for the undrawn."""
+    if int((importance > 0).sum()) <= most:
+        return (importance > 0).float()
+    chance = (importance.flatten().double() * most / importance.sum()).clamp_(max=1)
+    reached = chance.cumsum(0)
+    drawn = (reached + 0.5).floor() > (reached - chance + 0.5).floor()
+    return torch.where(drawn, 1 / chance, 0).float().view_as(importance)
+
+
+def distinct(*keys: Tensor) -> Tensor:
+    """The keys of all these lists, sorted, each once."""
+    values: Tensor = torch.cat(keys).unique()
+    return values
 
 
 def spread(count: int, most: int) -> Tensor:

@@ -5,6 +5,8 @@ from torch import Tensor
 
 from neil.ontology import Box, Geometry
 
+FRAME = torch.tensor([0.0, 0.0, 1.0, 1.0])
+"""The whole photo."""
 _TINY = 1e-6
 
 
@@ -13,7 +15,8 @@ def sides(boxes: Tensor) -> Tensor:
 
 
 def area(boxes: Tensor) -> Tensor:
-    return sides(boxes).prod(-1)
+    width, height = sides(boxes).unbind(-1)
+    return width * height
 
 
 def shared_area(a: Tensor, b: Tensor) -> Tensor:

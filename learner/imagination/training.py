@@ -80,9 +80,7 @@ def fit_inverter(space: str, aspect: float, features: Tensor, pieces: Pieces, pr
 
 def suggest_aspect(graph: Graph, concept: Concept) -> float:
     """The usual shape of the concept's surest boxes, from 1:2 to 2:1. A square if it has none."""
-    surest = graph.instances.select(
-        "concept_id = ? AND verdict IS NOT 'rejected' ORDER BY score DESC LIMIT ?", concept.id, SUREST_BOXES
-    )
+    surest = graph.instances.of_concept(concept.id, SUREST_BOXES)
     shapes = [found.box.width / found.box.height for found in surest if found.box and found.box.height]
     usual = statistics.median(shapes or [1])
     # A few shapes serve all concepts, so that studies can share an inverter.

@@ -120,7 +120,7 @@ class _Ingester:
                     self.ingested.photo_ids[path] = id
 
     def _write(self, records: dict[str, bytes], lost: dict[str, int]) -> dict[str, tuple[int, int]]:
-        """The slot and checksum of each record. A damaged one keeps its slot, which exemplars refer to."""
+        """The slot and checksum of each record. A damaged one keeps its slot, which examples refer to."""
         first, new = self._slots.next(), [digest for digest in records if digest not in lost]
         slots = {digest: slot for slot, digest in enumerate(new, first)}
         self._store.write(first, np.frombuffer(b"".join(records[digest] for digest in new), self._store.record_type))

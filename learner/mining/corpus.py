@@ -45,7 +45,7 @@ class Corpus:
     photo_attributes: Occurrences
 
     @classmethod
-    def call(
+    def from_observations(
         cls, observations: Observations, detectors: Detectors, photos: list[Photo], slots: Tensor, original: Tensor
     ) -> Self:
         """`slots` holds each photo's slot, in rising order. `original` is false for near-duplicates."""
@@ -59,7 +59,7 @@ class Corpus:
         on_objects = attributes & owned & objects[owners]
 
         def detections(rows: Tensor) -> Occurrences:
-            return Occurrences(photo[rows], concept[rows], observations.corners[rows], observations.belief[rows])
+            return Occurrences(photo[rows], concept[rows], observations.corners[rows], observations.probability[rows])
 
         return cls(
             *(photos, int(original.sum()), detections(objects), observations.fits[objects]),

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from neil.learner.training.subcategories import cluster
+from neil.learner.compute.clustering import cluster
 
 AGREEING = 0.5
 """A window is judged by this share of the other seed photos: those in which it finds its best matches."""

@@ -1,4 +1,4 @@
-"""Makes priors from seed photos and confirmed boxes, for concepts whose names are not enough."""
+"""Makes priors from seed photos, for concepts whose names are not enough."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,7 +16,6 @@ from neil.learner.priors.senses import Senses
 from neil.learner.priors.windows import Whitening, read_windows
 from neil.learner.store.records import Features
 from neil.learner.store.views import REGION, SEMANTIC
-from neil.learner.training.verdicts import Judged
 from neil.ontology import Concept, Kind
 
 COLLECTION = 3000
@@ -24,8 +23,6 @@ COLLECTION = 3000
 BACKGROUND = 400
 OBJECT_LIKE, NAME_LIKE = 0.3, 1.0
 """How much a window gains by being a whole object, and by answering to a name that means something."""
-FAINTLY_RECOGNISED = -3.0
-"""Confirmed boxes are often hard ones, so a low score still counts as recognised."""
 NAME_SHARE = 0.5
 """What a name that finds its concept keeps in each sense."""
 
@@ -35,7 +32,6 @@ class Seeded(NamedTuple):
     name: Senses
     known_by_name: bool
     """Whether the name alone sees the concept in its examples."""
-    from_photos: bool
     windows: list[Features]
     """Those of each sense."""
 
@@ -44,15 +40,10 @@ class Seeded(NamedTuple):
         return sum(map(len, self.windows))
 
     @property
-    def keeps_name(self) -> bool:
-        """Only seed photos can show that a name means nothing. A confirmed box may just be a hard one."""
-        return self.known_by_name or not self.from_photos
-
-    @property
     def name_share(self) -> float:
         """The name's mean weight in the senses that are trained."""
         senses = len(self.windows)
-        return (self.known_by_name * NAME_SHARE * senses + self.keeps_name) / (senses + self.keeps_name)
+        return (NAME_SHARE * senses + 1) / (senses + 1) if self.known_by_name else 0
 
 
 class Seeder:
@@ -68,27 +59,17 @@ class Seeder:
         self.trainer = SenseTrainer(kind, negatives, whitenings, Priors(graph, models).background())
         self._whitened = self.whiten(self.collection)
 
-    def find(self, concept: Concept, name: Senses, photos: Tensor, confirmed: Judged) -> Seeded:
-        """A concept's windows, in its seed photos and among its confirmed instances."""
-        windows, known_by_name = [], False
-        if len(confirmed):
-            windows.append(self._confirmed_windows(confirmed[spread(len(confirmed), MOST_SEEDS)]))
-            known_by_name = bool(self.trainer.recognition(name, windows[0]).quantile(0.75) > FAINTLY_RECOGNISED)
-        if len(photos):
-            seeds = read_windows(self._store, photos[spread(len(photos), MOST_SEEDS)], self._kind)
-            recognition = self.trainer.recognition(name, seeds)
-            known_by_name = bool(recognition.amax(1).median() > 0)
-            hint = OBJECT_LIKE * self.trainer.background.objectness(seeds)
-            others = self._background[~torch.isin(self._slots[self._background], photos)]
-            kept, window = agreed_windows(
-                self.whiten(seeds), self._whitened[others], hint + NAME_LIKE * known_by_name * recognition
-            )
-            windows.append(seeds.pick(kept, window))
-        elif known_by_name or not windows:  # its verdicts, if any, teach it as exemplars
-            return Seeded(concept, name, known_by_name, False, [])
-        found = Features.join(windows)
-        by_sense = [found[rows] for rows in senses(self.whiten(found)[:, 0])]
-        return Seeded(concept, name, known_by_name, len(photos) > 0, by_sense)
+    def find(self, concept: Concept, name: Senses, photos: Tensor) -> Seeded:
+        """A concept's windows in its seed photos."""
+        if not len(photos):
+            return Seeded(concept, name, False, [])
+        seeds = read_windows(self._store, photos[spread(len(photos), MOST_SEEDS)], self._kind)
+        recognition = self.trainer.recognition(name, seeds)
+        known_by_name = bool(recognition.amax(1).median() > 0)
+        hint = OBJECT_LIKE * self.trainer.background.objectness(seeds) + NAME_LIKE * known_by_name * recognition
+        others = self._background[~torch.isin(self._slots[self._background], photos)]
+        found = seeds.pick(*agreed_windows(self.whiten(seeds), self._whitened[others], hint))
+        return Seeded(concept, name, known_by_name, [found[rows] for rows in senses(self.whiten(found)[:, 0])])
 
     def train(self, seeded: list[Seeded]) -> Iterator[tuple[Concept, Senses, int]]:
         """Each concept's prior, and the number of examples behind it."""
@@ -103,13 +84,8 @@ class Seeder:
                 for own, (photo, window) in zip(found.windows, grown, strict=False)
             ]
             if found.known_by_name:
-                rows = [row.towards(found.name, NAME_SHARE) for row in rows]
-            yield found.concept, Senses.join([*rows, found.name] if found.keeps_name else rows), found.examples
-
-    def _confirmed_windows(self, confirmed: Judged) -> Features:
-        whole = read_windows(self._store, confirmed.slot, Kind.SCENE)
-        boxed = self._store.boxes(confirmed.slot, confirmed.box.clamp(min=0))
-        return Features.join([whole[confirmed.box < 0], boxed[confirmed.box >= 0]])
+                rows = [*(row.towards(found.name, NAME_SHARE) for row in rows), found.name]
+            yield found.concept, Senses.join(rows), found.examples
 
     def whiten(self, windows: Features) -> Tensor:
         """In the view that suits this kind best."""

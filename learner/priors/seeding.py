@@ -1,71 +1,64 @@
-"""Shapes the detectors of concepts that have more than a name: seed photos, confirmed boxes or imaginary priors."""
+"""Makes the priors of concepts that have more than a name: seed photos, or imaginary classifiers."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import torch
 
 from neil.graph import Graph
+from neil.graph.store.fingerprints import Product
 from neil.graph.store.tables.imaginary_priors import ImaginaryPriors
 from neil.graph.store.tables.prior_shares import PriorShare, PriorShares
-from neil.learner.growth import rough_size
 from neil.learner.perception.models import Models
 from neil.learner.priors.imaginary import combine
 from neil.learner.priors.names import Priors
 from neil.learner.priors.seeder import Seeded, Seeder
 from neil.learner.priors.senses import Senses
+from neil.learner.staleness import Fingerprint, rough_size
 from neil.learner.store.views import REGION
-from neil.learner.training.verdicts import Verdicts
 from neil.ontology import Concept, Kind, Provenance, Source
 from neil.ontology.progress import Progress
 from neil.ontology.studies import ImaginaryPrior
 
-_SETTING = "seeded"
 
-
-class _Shaped(NamedTuple):
+class _Combined(NamedTuple):
     concept: Concept
-    influences: list[PriorShare]
+    by_source: list[PriorShare]
     priors: list[tuple[Senses, Provenance]]
 
 
 def seed_concepts(graph: Graph, models: Models, progress: Progress) -> None:
-    """Does nothing unless the seeds, the confirmed instances, the imaginary priors or the photos have changed."""
+    """Does nothing unless the seeds, the imaginary priors or the photos have changed."""
     slots = graph.photos.slots()
     seeds = {concept: [slots[id] for id in ids if id in slots] for concept, ids in graph.concepts.seeds().items()}
-    confirmed = Verdicts(graph, models.vectors(graph)).judged
-    confirmed = confirmed[confirmed.confirmed & confirmed.matched]
     imaginary = _imaginary_priors(graph, models)
-    taught = {*seeds, *confirmed.concept.tolist(), *(prior.concept_id for prior in imaginary)}
-    concepts = [concept for concept in graph.concepts.all() if concept.id in taught] if taught and slots else []
-    state = [seeds, *(c.tolist() for c in (confirmed.concept, confirmed.slot, confirmed.box)), imaginary]
-    fingerprint = (
-        hashlib.sha256(repr([state, rough_size(len(slots)), concepts]).encode()).hexdigest() if concepts else None
-    )
-    if fingerprint == graph.db.setting(_SETTING):
+    wanted = {*seeds, *(prior.concept_id for prior in imaginary)}
+    concepts = [concept for concept in graph.concepts.all() if concept.id in wanted] if wanted and slots else []
+    inputs = {"seeds": seeds, "imaginary priors": imaginary, "size": rough_size(len(slots)), "concepts": concepts}
+    fingerprint = Fingerprint.of(Product.SEED_PRIORS, inputs if concepts else {})
+    if not fingerprint.changes(graph):
         return
 
     priors, most_seeds = Priors(graph, models), max(map(len, seeds.values()), default=0)
-    shaped: list[_Shaped] = []
+    combined: list[_Combined] = []
     for kind in Kind:
         if of_kind := [concept for concept in concepts if concept.kind is kind]:
             seeder, seeded = Seeder(graph, models, kind, torch.tensor(list(slots.values())), most_seeds), []
             for done, (concept, name) in enumerate(zip(of_kind, priors.names(of_kind), strict=True), 1):
                 photos = torch.tensor(seeds.get(concept.id, ()), dtype=torch.int64)
-                seeded.append(seeder.find(concept, name, photos, confirmed[confirmed.concept == concept.id]))
+                seeded.append(seeder.find(concept, name, photos))
                 progress(f"Seeding {kind}s", done, len(of_kind))
-            shaped += _shape(seeder, seeded, imaginary)
+            combined += _combined(seeder, seeded, imaginary)
     with graph.db.transaction():
         if imaginary != _imaginary_priors(graph, models):
-            return  # whoever changed them meanwhile shapes the detectors anew
+            return  # whoever changed them meanwhile makes the priors again
         for source in (Source.SEEDS, Source.IMAGINATION):
             graph.concepts.remove_priors(source)
-        for one in shaped:
+        for one in combined:
             for senses, provenance in one.priors:
                 priors.store(one.concept, senses, provenance)
-        PriorShares(graph.db).replace({one.concept.id: one.influences for one in shaped if one.priors})
-        graph.db.set_setting(_SETTING, fingerprint)
+        PriorShares(graph.db).replace({one.concept.id: one.by_source for one in combined if one.priors})
+        fingerprint.store(graph)
 
 
 def _imaginary_priors(graph: Graph, models: Models) -> list[ImaginaryPrior]:
@@ -74,7 +67,7 @@ def _imaginary_priors(graph: Graph, models: Models) -> list[ImaginaryPrior]:
     return [prior for prior in ImaginaryPriors(graph.db).all() if (prior.space, len(prior.vector)) == fitting]
 
 
-def _shape(seeder: Seeder, seeded: Sequence[Seeded], imaginary: Sequence[ImaginaryPrior]) -> Iterator[_Shaped]:
+def _combined(seeder: Seeder, seeded: Sequence[Seeded], imaginary: Sequence[ImaginaryPrior]) -> Iterator[_Combined]:
     trained = {concept.id: senses for concept, senses, _ in seeder.train([found for found in seeded if found.windows])}
     for found in seeded:
         known, priors = trained.get(found.concept.id, found.name), []
@@ -85,9 +78,9 @@ def _shape(seeder: Seeder, seeded: Sequence[Seeded], imaginary: Sequence[Imagina
         if any(shares.values()):
             priors.append((senses, Provenance(Source.IMAGINATION, "; ".join(prior.origin.summary for prior in own))))
         rest, name_share = 1 - sum(shares.values()), found.name_share if found.windows else 1
-        influences = [
+        by_source = [
             PriorShare(Source.NAME, None, rest * name_share),
             PriorShare(Source.SEEDS, None, rest * (1 - name_share)),
             *(PriorShare(Source.IMAGINATION, id, share) for id, share in shares.items()),
         ]
-        yield _Shaped(found.concept, influences, priors)
+        yield _Combined(found.concept, by_source, priors)

@@ -4,23 +4,22 @@ Nobody has checked those photos. So a name that finds its concept is left as it 
 it does from any photo. A prior is also dropped if its photos disagree, or if it would take another concept's labels.
 """
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
 import torch
 from torch import Tensor
 
 from neil.graph import Graph
+from neil.graph.store.fingerprints import Product
 from neil.graph.store.tables.web import WebRecord
 from neil.learner.compute.arrays import spread
-from neil.learner.growth import rough_size
 from neil.learner.perception.models import Models
 from neil.learner.priors.names import Priors
 from neil.learner.priors.seeder import COLLECTION, Seeder
 from neil.learner.priors.senses import Senses
 from neil.learner.priors.windows import read_windows
+from neil.learner.staleness import Fingerprint, rough_size
 from neil.learner.store.records import Features
-from neil.learner.training.verdicts import Verdicts
 from neil.learner.tuning import COHERENT_RESULTS
 from neil.ontology import Concept, Kind, Provenance, Source
 from neil.ontology.progress import Progress
@@ -33,15 +32,14 @@ FEWEST_RECOGNISED, BY_CHANCE = 2, 0.002
 FEWEST_PHOTOS = 5
 MOST_TAKEN = 0.15
 """The share of another concept's windows on which a prior may outscore it."""
-_SETTING = "web priors"
 
 
 def make_web_priors(graph: Graph, models: Models, progress: Progress) -> None:
     """Does nothing unless the search results, the names or the photos have changed."""
     found, slots, concepts = WebRecord(graph.db).seeds(), graph.photos.slots(), graph.concepts.all()
-    state = ascii([found, rough_size(len(slots)), concepts])
-    fingerprint = hashlib.sha256(state.encode()).hexdigest() if found else None
-    if fingerprint == graph.db.setting(_SETTING):
+    inputs = {"results": found, "size": rough_size(len(slots)), "concepts": concepts}
+    fingerprint = Fingerprint.of(Product.WEB_PRIORS, inputs if found else {})
+    if not fingerprint.changes(graph):
         return
 
     priors, made = Priors(graph, models), list[tuple[Concept, Senses, int]]()
@@ -54,7 +52,7 @@ def make_web_priors(graph: Graph, models: Models, progress: Progress) -> None:
         graph.concepts.remove_priors(Source.WEB)
         for concept, prior, examples in made:
             priors.store(concept, prior, Provenance(Source.WEB, f"{examples} search results"))
-        graph.db.set_setting(_SETTING, fingerprint)
+        fingerprint.store(graph)
 
 
 class _WebSeeder:
@@ -83,14 +81,13 @@ class _WebSeeder:
         collection, every_name = seeder.collection, Senses.join(names)
         best = [self._scores(every_name, collection[rows]).max(-1) for rows in torch.arange(len(sample)).split(64)]
         named, owner = torch.cat([part.values for part in best]), torch.cat([part.indices for part in best])
-        no_verdicts = Verdicts(self._graph, self._store).judged[:0]
 
         for done, (column, concept, own) in enumerate(unrecognised):
             progress("Checking search results", done, len(unrecognised))
             name = names[column]
             if self._recognised(name, collection) >= max(FEWEST_RECOGNISED, BY_CHANCE * len(sample)):
                 continue
-            seeded = seeder.find(concept, name, own, no_verdicts)
+            seeded = seeder.find(concept, name, own)
             if not _coherent(seeder.whiten(Features.join(seeded.windows))[:, 0]):
                 continue
             [(_, prior, examples)] = seeder.train([seeded])

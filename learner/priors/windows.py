@@ -17,12 +17,11 @@ SHRINKAGE = 3.0
 
 def read_windows(store: VectorStore, slots: Tensor, kind: Kind) -> Features:
     """An object lies in one of the most object-like boxes. A scene or an attribute has one window, the whole photo."""
-    parts = []
-    for batch in slots.split(256):
-        seen = Features.from_records(store.records(batch))
-        photos, boxes = torch.arange(len(seen)), torch.arange(OBJECT_LIKE)
-        parts.append(seen.pick(photos, boxes.expand(len(seen), -1)) if kind is Kind.OBJECT else seen.whole())
-    return Features.join(parts)
+    if kind is not Kind.OBJECT:
+        return store.whole_photos(slots)
+    batches = (Features.from_records(store.records(some)) for some in slots.split(256))
+    boxes = torch.arange(OBJECT_LIKE)
+    return Features.join([batch.pick(torch.arange(len(batch)), boxes.expand(len(batch), -1)) for batch in batches])
 
 
 @dataclass(frozen=True, slots=True)

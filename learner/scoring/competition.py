@@ -15,37 +15,41 @@ from neil.ontology import Relation
 
 @dataclass(frozen=True, slots=True)
 class Competition:
-    """Most objects meet the same rivals, so each distinct field of rivals is summed over once."""
+    """Most objects have the same competitors, so each distinct group of competitors is summed over once."""
 
-    fields: Tensor
-    """(objects, fields): 1 for each object in a field."""
-    met: Tensor
-    """The field that each object meets, itself included."""
-    met_without_facts: Tensor
+    members: Tensor
+    """(objects, groups): 1 for each object in a group."""
+    group: Tensor
+    """The group that each object competes with, itself included."""
+    group_without_facts: Tensor
 
     @classmethod
     def of(cls, constraints: Iterable[Constraint], objects: Bank) -> Self:
-        """A broader and a narrower word do not compete. An object that yields is a rival only to others that do."""
+        """A broader and a narrower word do not compete. An object from a feed takes only from others like it."""
         kinds: networkx.DiGraph[int] = networkx.DiGraph()
         kinds.add_edges_from(
             (objects.columns[c.subject_id], objects.columns[c.object_id])
             for c in constraints
             if c.relation is Relation.KIND_OF and {c.subject_id, c.object_id} <= objects.columns.keys()
         )
-        without_facts = (objects.yielding[:, None] | ~objects.yielding).numpy()
-        rivals = without_facts.copy()
+        without_facts = (objects.from_feed[:, None] | ~objects.from_feed).numpy()
+        with_facts = without_facts.copy()
         for narrower in kinds:
             broader = list(networkx.descendants(kinds, narrower))
-            rivals[narrower, broader] = rivals[broader, narrower] = False
+            with_facts[narrower, broader] = with_facts[broader, narrower] = False
         numbers: dict[bytes, int] = {}
-        met = [numbers.setdefault(row.tobytes(), len(numbers)) for row in (*rivals, *without_facts)]
-        fields = torch.tensor([list(field) for field in numbers], dtype=torch.float32).view(len(numbers), len(objects))
-        return cls(fields.T, *torch.tensor(met, dtype=torch.int64).view(2, len(objects)))
+        group = [numbers.setdefault(row.tobytes(), len(numbers)) for row in (*with_facts, *without_facts)]
+        members = torch.tensor([list(row) for row in numbers], dtype=torch.float32).view(len(numbers), len(objects))
+        return cls(members.T, *torch.tensor(group, dtype=torch.int64).view(2, len(objects)))
 
     def to(self, device: torch.device) -> Self:
-        return type(self)(self.fields.to(device), self.met.to(device), self.met_without_facts.to(device))
+        return type(self)(self.members.to(device), self.group.to(device), self.group_without_facts.to(device))
 
     def totals(self, scores: Tensor) -> Tensor:
-        """(..., fields): the log-sum-exp of the scores in each field."""
+        """(..., groups): the log-sum-exp of the scores in each group."""
         top = scores.amax(-1, keepdim=True)
-        return ((scores - top).clamp_(min=-60).exp_() @ self.fields).log_().add_(top)
+        return ((scores - top).clamp_(min=-60).exp_() @ self.members).log_().add_(top)
+
+    def competitors(self, column: int) -> Tensor:
+        """For each object, whether it competes with this one."""
+        return (self.members[:, self.group[column]] > 0).index_fill(0, torch.tensor(column), False)

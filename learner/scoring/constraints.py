@@ -28,7 +28,7 @@ def updated_constraints(graph: Graph, findings: Iterable[Finding]) -> list[Const
         )
         for f in findings
     }
-    for fact in graph.facts.select("verdict IS NOT NULL"):
+    for fact in graph.facts.judged():
         key = fact.subject.id, fact.relation, fact.object.id
         mined = found.pop(key, None)
         if fact.verdict is Verdict.CONFIRMED:

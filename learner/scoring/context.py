@@ -47,10 +47,10 @@ class Family(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Support(Columns):
-    """One row for each fact that speaks for a score."""
+    """One row for each fact that supports a score."""
 
     target: Tensor
-    """A sighting, or a place in the flattened table of photos by scenes."""
+    """A detection, or a place in the flattened table of photos by scenes."""
     family: Tensor
     concept: Tensor
     """The id of the concept at the fact's other end."""
@@ -66,10 +66,10 @@ class Support(Columns):
 
 
 def gather_support(
-    seen: Predictions, constraints: Sequence[Constraint], detectors: Detectors
+    predictions: Predictions, constraints: Sequence[Constraint], detectors: Detectors
 ) -> tuple[Support, Support]:
-    """The support of objects and of scenes. It rests on plain scores, so that no two guesses prop each other up."""
-    context = _Context(seen, detectors)
+    """The support of objects and of scenes. It uses scores without facts, so guesses cannot raise each other."""
+    context = _Context(predictions, detectors)
     no_rows = torch.empty(0, dtype=torch.int64)
     nothing = Support(no_rows, no_rows, no_rows, torch.empty(0), no_rows.bool())
     for_objects, for_scenes = [nothing], [nothing]
@@ -85,47 +85,50 @@ def gather_support(
 
 
 class _Context:
-    def __init__(self, seen: Predictions, detectors: Detectors) -> None:
-        self._seen = seen
+    def __init__(self, predictions: Predictions, detectors: Detectors) -> None:
+        self._predictions = predictions
         self._objects, self._scenes, self._attributes = detectors.objects, detectors.scenes, detectors.attributes
-        self._object_belief = seen.plain_objects().sigmoid()
-        self._scene_belief = seen.plain_scenes().sigmoid()
-        self._sightings = {int(self._objects.ids[column]): rows for column, rows in grouped(seen.objects.column)}
-        self._traits = {int(self._attributes.ids[c]): seen.traits[rows] for c, rows in grouped(seen.traits.column)}
-        self._photos = torch.arange(len(seen.photos))
+        self._object_probability = predictions.objects_without_facts(detectors).sigmoid()
+        self._scene_probability = predictions.scenes_without_facts(detectors).sigmoid()
+        self._detections = {
+            int(self._objects.ids[column]): rows for column, rows in grouped(predictions.objects.column)
+        }
+        owned = predictions.object_attributes
+        self._object_attributes = {int(self._attributes.ids[c]): owned[rows] for c, rows in grouped(owned.column)}
+        self._photos = torch.arange(len(predictions.photos))
 
     def support(self, fact: Constraint) -> Iterator[tuple[Family, int, Tensor, Tensor]]:
         """For each way in which a fact supports: the family, the other concept, the targets and the strengths."""
         subject, object = fact.subject_id, fact.object_id
         if subject in self._scenes.columns and object in self._attributes.columns:
-            belief = self._seen.photos.attributes[:, self._attributes.columns[object]].sigmoid()
-            yield Family.SCENE_ATTRIBUTE, object, self._scene_targets(subject), belief
-        elif subject not in self._sightings:
+            probability = self._predictions.photos.attributes[:, self._attributes.columns[object]].sigmoid()
+            yield Family.SCENE_ATTRIBUTE, object, self._scene_targets(subject), probability
+        elif subject not in self._detections:
             return
         elif object in self._scenes.columns:
-            rows = self._sightings[subject]
-            photos = self._seen.objects.photo[rows]
-            yield Family.SCENE, object, rows, self._scene_belief[photos, self._scenes.columns[object]]
-            best = torch.zeros(len(self._photos)).scatter_reduce_(0, photos, self._object_belief[rows], "amax")
+            rows = self._detections[subject]
+            photos = self._predictions.objects.photo[rows]
+            yield Family.SCENE, object, rows, self._scene_probability[photos, self._scenes.columns[object]]
+            best = torch.zeros(len(self._photos)).scatter_reduce_(0, photos, self._object_probability[rows], "amax")
             yield Family.SCENE_OBJECT, subject, self._scene_targets(object), best
-        elif object in self._traits:
-            traits = self._traits[object]
-            traits = traits[self._seen.objects.column[traits.sighting] == self._objects.columns[subject]]
-            yield Family.ATTRIBUTE, object, traits.sighting, traits.score.sigmoid()
-        elif object in self._sightings:
+        elif object in self._object_attributes:
+            owned = self._object_attributes[object]
+            owned = owned[self._predictions.objects.column[owned.detection] == self._objects.columns[subject]]
+            yield Family.ATTRIBUTE, object, owned.detection, owned.score.sigmoid()
+        elif object in self._detections:
             yield from self._between_objects(fact)
 
     def _between_objects(self, fact: Constraint) -> Iterator[tuple[Family, int, Tensor, Tensor]]:
-        belief = self._object_belief
+        probability = self._object_probability
         subjects, objects = pairs_in_photos(
-            *(self._seen.objects.photo, self._sightings[fact.subject_id], self._sightings[fact.object_id]),
-            wanted=lambda first, second: belief[first].maximum(belief[second]) > FAINT,
+            *(self._predictions.objects.photo, self._detections[fact.subject_id], self._detections[fact.object_id]),
+            wanted=lambda first, second: probability[first].maximum(probability[second]) > FAINT,
         )
-        corners = self._seen.objects.corners
-        psi = compatibility(fact, corners[subjects], corners[objects], belief[subjects] - belief[objects])
+        corners = self._predictions.objects.corners
+        psi = compatibility(fact, corners[subjects], corners[objects], probability[subjects] - probability[objects])
         for_object, for_subject = {
             Relation.PART_OF: (Family.PART, Family.WHOLE),
-            Relation.KIND_OF: (Family.NARROWER, None),  # being an animal says little for being a dog
+            Relation.KIND_OF: (Family.NARROWER, None),  # being an animal is little evidence of being a dog
             Relation.SIMILAR_TO: (Family.LOOKALIKE, Family.LOOKALIKE),
         }[fact.relation]
         for family, other, targets, partners in (
@@ -133,7 +136,7 @@ class _Context:
             (for_subject, fact.object_id, subjects, objects),
         ):
             if family is not None:
-                strength = belief[partners] * psi
+                strength = probability[partners] * psi
                 best = best_of_each(targets, strength)
                 yield family, other, targets[best], strength[best]
 
@@ -145,7 +148,7 @@ def compatibility(fact: Constraint, subjects: Tensor, objects: Tensor, score_dif
     """ψ, from 0 to 1: whether two boxes lie as the fact has them."""
     if fact.relation is not Relation.PART_OF:
         return iou(subjects, objects) ** 2
-    if fact.geometry is None:  # asserted, and not yet seen
+    if fact.geometry is None:  # asserted, and not yet observed
         return inside(subjects, objects) ** 2 * (1 - iou(subjects, objects))
     mean, deviation = torch.tensor(fact.geometry.mean), torch.tensor(fact.geometry.deviation)
     distances = (placement(subjects, objects, score_difference) - mean) / deviation.clamp(min=LEAST_DEVIATION)

@@ -12,16 +12,16 @@ from neil.learner.compute.geometry import to_pixels
 from neil.learner.scoring import scenes
 from neil.learner.scoring.context import Family, Support
 from neil.learner.scoring.detectors import Detectors
+from neil.learner.scoring.prototypes import NO_SUBCATEGORY
 from neil.learner.scoring.scores import Scores
-from neil.learner.training.exemplars import NO_SUBCATEGORY
 from neil.ontology import Box, Label, ScoreTerm
 from neil.ontology.instances import ACCEPT
 
 BEST_PAIRS = 300
 """The box-and-concept pairs of a photo that `everything` gives."""
 TRAINS = 0.95
-"""An instance this probable is accepted for training: as an exemplar it is all but a positive."""
-_ACCEPTED = math.log(ACCEPT / (1 - ACCEPT))
+"""An instance this probable is marked as fit to train on."""
+ACCEPTED = math.log(ACCEPT / (1 - ACCEPT))
 
 
 def labels_of(
@@ -41,12 +41,12 @@ def labels_of(
 def _objects(
     scores: Scores, detectors: Detectors, sizes: Sequence[tuple[int, int]], everything: bool
 ) -> Iterator[tuple[int, Label]]:
-    seen, totals = scores.seen, scores.objects()
-    chosen = _ranks(seen.objects.photo, totals) < BEST_PAIRS
+    predictions, totals = scores.predictions, scores.objects()
+    chosen = _ranks(predictions.objects.photo, totals) < BEST_PAIRS
     if not everything:
-        chosen &= totals >= _ACCEPTED
+        chosen &= totals >= ACCEPTED
     rows = chosen.nonzero()[:, 0]
-    found, experience = seen.objects[rows], seen.object_experience[rows]
+    found = predictions.objects[rows]
     context = _context_terms(scores.object_support, scores.weights, chosen)
     boxes: dict[int, tuple[int, Box]] = {}
     for row, photo, concept, corners, values, subcategory in zip(
@@ -54,45 +54,51 @@ def _objects(
         found.photo.tolist(),
         detectors.objects.ids[found.column].tolist(),
         found.corners.tolist(),
-        torch.stack([found.appearance, found.competition, found.overlap, experience.vote[:, 1]], 1).tolist(),
-        experience.subcategory.tolist(),
+        torch.stack([found.appearance, found.competition, found.overlap, found.training], 1).tolist(),
+        predictions.object_subcategory[rows].tolist(),
         strict=True,
     ):
         box = to_pixels(corners, *sizes[photo])
         if box.width > 0 and box.height > 0:
             boxes[row] = photo, box
-            own = zip(("appearance", "competition", "overlap", "exemplars"), values, strict=True)
+            own = zip(("appearance", "competition", "overlap", "training"), values, strict=True)
             yield photo, _label(concept, box, [*(ScoreTerm(*term) for term in own), *context[row]], subcategory)
 
-    traits = seen.traits[(seen.traits.score >= _ACCEPTED) & (totals[seen.traits.sighting] >= _ACCEPTED)]
-    attributes = detectors.attributes.ids[traits.column]
-    for row, concept, score in zip(traits.sighting.tolist(), attributes.tolist(), traits.score.tolist(), strict=True):
+    owned = predictions.object_attributes
+    owned = owned[(owned.score >= ACCEPTED) & (totals[owned.detection] >= ACCEPTED)]
+    columns = owned.detection, detectors.attributes.ids[owned.column], owned.score, owned.training
+    for row, concept, score, training in zip(*(column.tolist() for column in columns), strict=True):
         if row in boxes:
             photo, box = boxes[row]
-            yield photo, _label(concept, box, [ScoreTerm("appearance", score)], can_train=False)
+            yield photo, _attribute(concept, box, score, training)
 
 
 def _scenes(scores: Scores, detectors: Detectors, everything: bool) -> Iterator[tuple[int, Label]]:
-    seen, alone = scores.seen, scores.scenes_alone()
-    competition = scenes.competition(alone, seen.yielding_scenes)
-    chosen = alone + competition >= (-math.inf if everything else _ACCEPTED)
+    predictions, alone = scores.predictions, scores.scenes_alone()
+    competition = scenes.competition(alone, detectors.scenes.from_feed)
+    chosen = alone + competition >= (-math.inf if everything else ACCEPTED)
     context = _context_terms(scores.scene_support, scores.weights, chosen.flatten())
     ids = detectors.scenes.ids.tolist()
     for (photo, column), values, subcategory in zip(
         chosen.nonzero().tolist(),
-        torch.stack([seen.photos.scenes, competition, seen.scene_experience.vote[..., 1]], -1)[chosen].tolist(),
-        seen.scene_experience.subcategory[chosen].tolist(),
+        torch.stack([predictions.photos.scenes, competition, predictions.photos.scene_training], -1)[chosen].tolist(),
+        predictions.photos.scene_subcategory[chosen].tolist(),
         strict=True,
     ):
-        own = (ScoreTerm(*term) for term in zip(("appearance", "competition", "exemplars"), values, strict=True))
+        own = (ScoreTerm(*term) for term in zip(("appearance", "competition", "training"), values, strict=True))
         yield photo, _label(ids[column], None, [*own, *context[photo * len(ids) + column]], subcategory)
 
 
 def _photo_attributes(scores: Scores, detectors: Detectors) -> Iterator[tuple[int, Label]]:
-    judged = scores.seen.photos.attributes
-    for photo, column in (judged >= _ACCEPTED).nonzero().tolist():
-        terms = [ScoreTerm("appearance", float(judged[photo, column]))]
-        yield photo, _label(int(detectors.attributes.ids[column]), None, terms, can_train=False)
+    photos = scores.predictions.photos
+    for photo, column in (photos.attributes >= ACCEPTED).nonzero().tolist():
+        score, training = float(photos.attributes[photo, column]), float(photos.attribute_training[photo, column])
+        yield photo, _attribute(int(detectors.attributes.ids[column]), None, score, training)
+
+
+def _attribute(concept: int, box: Box | None, score: float, training: float) -> Label:
+    terms = [ScoreTerm("appearance", score - training), ScoreTerm("training", training)]
+    return _label(concept, box, terms, can_train=False)
 
 
 def _label(

@@ -14,21 +14,21 @@ def score_scenes(features: Features, detectors: Detectors) -> Tensor:
     return detectors.background.appearance(Kind.SCENE, detectors.scenes, features.whole())[:, 0]
 
 
-def competition(scores: Tensor, yielding: Tensor) -> Tensor:
+def competition(scores: Tensor, from_feed: Tensor) -> Tensor:
     """What turns log-odds against no scene into log-odds against everything else.
 
-    A scene that is `yielding` is a rival only to others that are.
+    A scene that is `from_feed` takes only from others that are.
     """
     odds = scores.double().clamp_(max=600).exp_()
-    others = _of_the_others(odds * ~yielding)
-    if yielding.any():
-        others = torch.where(yielding, _of_the_others(odds), others)
+    others = _of_the_others(odds * ~from_feed)
+    if from_feed.any():
+        others = torch.where(from_feed, _of_the_others(odds), others)
     return -others.log1p_().float()
 
 
-def settle(scores: Tensor, yielding: Tensor) -> Tensor:
+def settle(scores: Tensor, from_feed: Tensor) -> Tensor:
     """The log-odds of each scene against everything else."""
-    return scores + competition(scores, yielding)
+    return scores + competition(scores, from_feed)
 
 
 def _of_the_others(odds: Tensor) -> Tensor:

@@ -11,12 +11,14 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from neil.learner.compute.arrays import Columns
-from neil.learner.compute.geometry import area
+from neil.learner.compute.geometry import FRAME, area
 from neil.learner.store.views import SEMANTIC, VIEWS, View
 
 BOXES = 128
 OBJECT_LIKE = 32
 """Whole objects are mostly among this many of a photo's first boxes."""
+WHOLE_PHOTO = -1
+"""In place of a box's number."""
 _BOX_STEPS = 65535
 Records = npt.NDArray[np.void]
 
@@ -72,6 +74,15 @@ class Features(Columns):
         """(photos, boxes, directions), by the view's own encoder."""
         return view.log_odds(self.vectors[view] @ directions.T, self.shift[..., None], self.scale[..., None])
 
+    def joined(self) -> Tensor:
+        """(photos, boxes, size): the vectors of all views, side by side."""
+        return torch.cat(list(self.vectors.values()), -1)
+
+    def centred_cosines(self) -> Tensor:
+        """(photos, photos), of one box each, in all views. Measured about their mean, where their differences show."""
+        centred = torch.cat([normalize(rows[:, 0] - rows[:, 0].mean(0)) for rows in self.vectors.values()], 1)
+        return centred @ centred.T / len(self.vectors)
+
     def pick(self, photos: Tensor, boxes: Tensor) -> Self:
         """A row for each of these photos, with its box (rows,) or boxes (rows, boxes)."""
         at = photos[:, None], boxes if boxes.dim() == 2 else boxes[:, None]
@@ -80,9 +91,20 @@ class Features(Columns):
 
     def whole(self) -> Self:
         """Each photo as one box. A view that has no vector of the whole photo gives that of the largest object."""
-        largest = area(self.boxes[:, :OBJECT_LIKE]).argmax(1)
-        picked = self.pick(torch.arange(len(self), device=largest.device), largest)
-        return replace(picked, vectors=picked.vectors | {SEMANTIC: self.scene[:, None]})
+        picked = self.pick(torch.arange(len(self), device=self.boxes.device), largest_object(self.boxes))
+        return picked.as_whole(torch.ones(len(self), dtype=torch.bool, device=self.boxes.device))
+
+    def as_whole(self, rows: Tensor) -> Self:
+        """Of one box a photo. Where `rows` is true, that is the largest object, and the whole photo takes its place."""
+        chosen = rows[:, None, None]
+        semantic = torch.where(chosen, self.scene[:, None], self.vectors[SEMANTIC])
+        boxes = torch.where(chosen, FRAME.to(rows.device), self.boxes)
+        return replace(self, boxes=boxes, vectors=self.vectors | {SEMANTIC: semantic})
+
+
+def largest_object(boxes: Tensor) -> Tensor:
+    """The number of one box in each photo."""
+    return area(boxes[:, :OBJECT_LIKE]).argmax(1)
 
 
 def decode(field: str, stored: npt.NDArray[np.generic], device: torch.device | str = "cpu") -> Tensor:

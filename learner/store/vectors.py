@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from neil.graph.store.database import cannot_write
-from neil.learner.store.records import Features, Records, decode, pick
+from neil.learner.store.records import WHOLE_PHOTO, Features, Records, decode, largest_object, pick
 from neil.learner.store.shards import LEFT_OUT, SHARD_RECORDS, Integers, Layout, Shard
 from neil.ontology.errors import StorageError
 
@@ -52,11 +52,16 @@ class VectorStore:
             values[chosen] = pick(shard, field, rows, None if boxes is None else boxes[torch.from_numpy(chosen)])
         return decode(field, values)
 
-    def boxes(self, slots: Tensor, boxes: Tensor) -> Features:
-        """One box of each of these photos."""
+    def windows(self, slots: Tensor, boxes: Tensor) -> Features:
+        """One box of each of these photos, or `WHOLE_PHOTO`."""
+        whole = boxes == WHOLE_PHOTO
+        boxes = boxes.masked_scatter(whole, largest_object(self.gather("boxes", slots[whole])))
         return Features.read(
             lambda field: self.gather(field, slots) if field == "scene" else self.gather(field, slots, boxes)[:, None]
-        )
+        ).as_whole(whole)
+
+    def whole_photos(self, slots: Tensor) -> Features:
+        return self.windows(slots, torch.full_like(slots, WHOLE_PHOTO))
 
     def _by_shard(self, slots: Integers, *, scattered: bool = False) -> Iterator[tuple[Records, Integers, Integers]]:
         """Each shard, the positions of the slots in it, and their rows. Mapped only while read, so memory is flat."""

@@ -1,7 +1,6 @@
 """Fits the weights of context without any truth.
 
-A family of facts earns weight as far as it foretells how a thing itself looks, beyond what the thing's likeness
-to other photos foretold already. Neither of those owes anything to context.
+A family of facts earns weight as far as it predicts a detection's own score, which owes nothing to context.
 """
 
 import torch
@@ -13,11 +12,11 @@ from neil.learner.scoring.scores import Scores
 
 LEAST, MOST = 0.05, 1.0
 CAUTION = 0.25
-"""Both encoders see a box's surroundings too, so most of what context foretells is in their scores already."""
+"""Both encoders see a box's surroundings too, so most of what context predicts is in their scores already."""
 RIDGE = 20.0
-"""Holds weights near nothing until many sightings speak for them."""
+"""Holds weights near zero until many detections support them."""
 IN_DOUBT = 3.0
-"""Only scores this near even odds are fitted: the others are past changing."""
+"""Only scores this near even odds are fitted: context cannot change the others."""
 
 
 def unfitted_weights() -> Tensor:
@@ -26,28 +25,31 @@ def unfitted_weights() -> Tensor:
 
 def moments_of(scores: Scores) -> Tensor:
     """All that fitting needs to know of some photos, for objects and for scenes. Those of other photos add to it."""
-    seen = scores.seen
-    objects = _moments(scores.object_support, seen.objects.look, seen.object_experience.vote[:, 0], seen.objects.column)
-    columns = torch.arange(seen.photos.scenes.shape[1]).expand_as(seen.photos.scenes)
-    looks, votes = seen.photos.scenes, seen.scene_experience.vote[..., 0]
-    return torch.stack([objects, _moments(scores.scene_support, looks.flatten(), votes.flatten(), columns.flatten())])
+    objects, scenes = scores.predictions.objects, scores.predictions.photos.scenes
+    columns = torch.arange(scenes.shape[1]).expand_as(scenes)
+    return torch.stack(
+        [
+            _moments(scores.object_support, objects.untrained, objects.column),
+            _moments(scores.scene_support, scenes.flatten(), columns.flatten()),
+        ]
+    )
 
 
 def fit_weights(moments: Tensor) -> Tensor:
-    """Non-negative ridge regression of looks on support and votes, within each concept."""
+    """Non-negative ridge regression of scores on support, within each concept."""
     from scipy.optimize import nnls  # slow to import, and labelling does without
 
     # Least squares needs only this small square root of the whole table.
     roots = torch.linalg.cholesky(moments + RIDGE * torch.eye(moments.shape[1])).mT.numpy()
-    objects, scenes = (torch.from_numpy(nnls(root[:, :-1], root[:, -1])[0][: len(Family)]) for root in roots)
+    objects, scenes = (torch.from_numpy(nnls(root[:, :-1], root[:, -1])[0]) for root in roots)
     return (CAUTION * (objects + scenes)).clamp(LEAST, MOST).float()
 
 
-def _moments(support: Support, looks: Tensor, votes: Tensor, columns: Tensor) -> Tensor:
-    table = torch.zeros(len(looks), len(Family) + 2)
+def _moments(support: Support, scores: Tensor, columns: Tensor) -> Tensor:
+    table = torch.zeros(len(scores), len(Family) + 1)
     table.index_put_((support.target, support.family), support.strength, accumulate=True)
-    table[:, -2], table[:, -1] = votes, looks
-    doubtful = looks.abs() < IN_DOUBT
+    table[:, -1] = scores
+    doubtful = scores.abs() < IN_DOUBT
     table, columns = table[doubtful].double(), columns[doubtful]
     for _, rows in grouped(columns):
         table[rows] -= table[rows].mean(0)

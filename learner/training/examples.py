@@ -1,5 +1,6 @@
-"""What concepts could remember. The examples of any two sets of photos merge, in memory that does not grow."""
+"""Each concept's best detections in the collection. Those of any two sets of photos merge, in bounded memory."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -7,55 +8,62 @@ import torch
 from torch import Tensor
 
 from neil.learner.compute.arrays import Columns, best_first, within_groups
+from neil.learner.compute.geometry import FRAME
 from neil.learner.scoring import scenes
 from neil.learner.scoring.detectors import Detectors
 from neil.learner.scoring.scores import Scores
-from neil.learner.training.exemplars import NO_SUBCATEGORY, WHOLE_PHOTO, Exemplars
-from neil.learner.training.verdicts import Verdicts
+from neil.learner.scoring.verdicts import Verdicts
+from neil.learner.store.records import WHOLE_PHOTO
 
-MOST_EXEMPLARS, FEWEST_EXEMPLARS = 700, 150
-EXEMPLARS_IN_ALL = 250_000
+MOST_EXAMPLES, FEWEST_EXAMPLES = 500, 150
+EXAMPLES_IN_ALL = 250_000
 """Between those limits, concepts share this many."""
 BEST_KEPT = 100
-"""A concept's best are all kept, lest a rare one lose its positives. The rest are sampled."""
-PHOTOS_AN_EXEMPLAR = 2
-"""A concept looks this far down its ranking, so that it meets its hard negatives in a collection of any size."""
-ECHO = 0.25
-"""The share of the last vote that goes into the next beliefs. All of it would let a cluster talk itself up."""
+"""A concept's best are all kept, so that a rare one keeps its positives. The rest are sampled."""
+SCENE_FLOOR = -10.0
+"""A photo that scores lower is too easy a negative to keep."""
+DEPTH_A_PHOTO = 20
+"""How far down its ranking a concept samples. A crowded collection has its hard negatives this deep."""
 
 
 class Quota(NamedTuple):
-    reach: int
-    """How far down its ranking a concept looks."""
+    depth: int
     most: int
 
     @classmethod
     def of(cls, photos: int, detectors: Detectors) -> Self:
-        share = EXEMPLARS_IN_ALL // max(1, len(detectors.objects) + len(detectors.scenes))
-        return cls(max(BEST_KEPT, photos // PHOTOS_AN_EXEMPLAR), min(MOST_EXEMPLARS, max(FEWEST_EXEMPLARS, share)))
+        share = EXAMPLES_IN_ALL // max(1, len(detectors.objects) + len(detectors.scenes))
+        return cls(max(BEST_KEPT, photos * DEPTH_A_PHOTO), min(MOST_EXAMPLES, max(FEWEST_EXAMPLES, share)))
 
 
 @dataclass(frozen=True, slots=True)
 class Examples(Columns):
-    """Detections and scenes, with how each is scored now. The first four columns are those of `Exemplars`."""
-
     concept: Tensor
     slot: Tensor
     box: Tensor
-    belief: Tensor
+    """`WHOLE_PHOTO` for a scene."""
     corners: Tensor
-    prior: Tensor
-    """Log-odds by the concept's priors alone: the anchor."""
-    old_vote: Tensor
+    score: Tensor
+    """The final log-odds, or certain ones where people have decided."""
+    untrained: Tensor
+    """The log-odds by priors and facts. Training starts from these each time, so its errors cannot add up."""
+    best: Tensor
+    """The concept's highest `untrained` in the same photo."""
     stands_for: Tensor
     """How many rows of the ranking, if it was sampled."""
 
+    @classmethod
+    def none(cls) -> Self:
+        no_rows = torch.empty(0, dtype=torch.int64)
+        no_scores = torch.empty(0)
+        return cls(no_rows, no_rows, no_rows, torch.empty(0, 4), no_scores, no_scores, no_scores, no_rows.double())
+
     def chosen(self, quota: Quota) -> Self:
         """By concept, the best first: the very best, and an even sample of the rest."""
-        order = best_first(self.concept, self.belief[:, 0])
+        order = best_first(self.concept, self.score.maximum(self.untrained))
         concept, weight = self.concept[order], self.stands_for[order]
         place = within_groups(concept, weight)
-        sampled = weight * (place >= BEST_KEPT) * (place < quota.reach)
+        sampled = weight * (place >= BEST_KEPT) * (place < quota.depth)
         _, group = concept.unique_consecutive(return_inverse=True)
         totals = torch.zeros(len(order), dtype=torch.float64).index_add_(0, group, sampled)[group]
         step, before = (totals / (quota.most - BEST_KEPT)).clamp(min=1), within_groups(concept, sampled)
@@ -63,30 +71,32 @@ class Examples(Columns):
         kept = drawn | (place < BEST_KEPT)
         return replace(self[order[kept]], stands_for=torch.where(drawn, weight.maximum(step), weight)[kept])
 
-    def exemplars(self) -> Exemplars:
-        unsorted = torch.full_like(self.slot, NO_SUBCATEGORY)
-        return Exemplars(self.concept, self.slot, self.box, self.belief, torch.ones(len(self)), unsorted)
+    def with_newer(self, newer: Self, slots: Tensor, concepts: Iterable[int], quota: Quota) -> Self:
+        """Those of these concepts, after a pass over the photos in `slots` has found `newer`."""
+        merged = self.join([self[~torch.isin(self.slot, slots)], newer])
+        return merged[torch.isin(merged.concept, torch.tensor(list(concepts)))].chosen(quota)
 
 
 def gather_examples(scores: Scores, detectors: Detectors, verdicts: Verdicts, original: Tensor) -> Examples:
-    """`original` marks the photos that may give exemplars: a near-duplicate would only echo its twin."""
-    seen, found = scores.seen, scores.seen.objects
-    without_facts = seen.plain_objects(ECHO).sigmoid(), seen.plain_scenes().sigmoid()
-    with_facts = scores.objects(ECHO).sigmoid(), scores.scenes().sigmoid()
-    object_beliefs, scene_beliefs = (
-        torch.stack(both, -1)
-        for both in zip(*(verdicts.overrule(seen, detectors, *b) for b in (without_facts, with_facts)), strict=True)
-    )
+    """`original` marks the photos that may give examples. A near-duplicate would count its twin twice."""
+    predictions, from_feed = scores.predictions, detectors.scenes.from_feed
+    found, photos = predictions.objects, predictions.photos
+    final = scores.objects(), scenes.settle(scores.scenes_alone(), from_feed)
+    object_scores, scene_scores = verdicts.overrule(predictions, detectors, *final)
+
+    untrained, pair = found.untrained + scores.object_context(), found.photo * len(detectors.objects) + found.column
+    best = torch.empty(len(photos) * len(detectors.objects))
+    best.scatter_reduce_(0, pair, untrained, "amax", include_self=False)
     objects = Examples(
-        *(detectors.objects.ids[found.column], seen.photos.slot[found.photo], found.box, object_beliefs),
-        *(found.corners, found.look, seen.object_experience.vote[:, 0], torch.ones(len(found), dtype=torch.float64)),
+        *(detectors.objects.ids[found.column], photos.slot[found.photo], found.box, found.corners),
+        *(object_scores, untrained, best[pair], torch.ones(len(found), dtype=torch.float64)),
     )
-    cells = original[:, None].expand_as(seen.photos.scenes).nonzero(as_tuple=True)
-    photo, column = cells
-    places = Examples(
-        *(detectors.scenes.ids[column], seen.photos.slot[photo], torch.full_like(photo, WHOLE_PHOTO)),
-        *(scene_beliefs[cells], torch.tensor([0.0, 0.0, 1.0, 1.0]).expand(len(photo), 4)),
-        scenes.settle(seen.photos.scenes, seen.yielding_scenes)[cells],
-        *(seen.scene_experience.vote[..., 0][cells], torch.ones(len(photo), dtype=torch.float64)),
+
+    untrained = scenes.settle(photos.scenes + scores.scene_context(), from_feed)
+    photo, column = cells = (original[:, None] & (untrained.maximum(scene_scores) > SCENE_FLOOR)).nonzero(as_tuple=True)
+    whole_photos = Examples(
+        *(detectors.scenes.ids[column], photos.slot[photo], torch.full_like(photo, WHOLE_PHOTO)),
+        *(FRAME.expand(len(photo), 4), scene_scores[cells], untrained[cells], untrained[cells]),
+        torch.ones(len(photo), dtype=torch.float64),
     )
-    return Examples.join([objects[original[found.photo]], places])
+    return Examples.join([objects[original[found.photo]], whole_photos])

@@ -1,46 +1,47 @@
-"""Subcategories, as in the NEIL paper's section 3.1: affinity propagation on detection signatures."""
+"""Subcategories: the clusters of a concept's positives, each with an icon."""
 
-import warnings
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
-SMALLEST = 4
-"""A smaller cluster has nothing left to calibrate on. Its members join their nearest larger one."""
-SHOWPIECES = 6
-"""So many members of a cluster may be chosen to stand for it."""
+from neil.learner.compute.arrays import spread
+from neil.learner.compute.clustering import SMALLEST, Clusters, cluster
+from neil.learner.compute.geometry import area, to_pixels
+from neil.learner.scoring.prototypes import Prototypes
+from neil.learner.store.records import WHOLE_PHOTO
+from neil.learner.store.vectors import VectorStore
+from neil.learner.training.self_training import Places
+from neil.ontology import Photo, Subcategory
 
-
-class Clusters(NamedTuple):
-    of_each: Tensor
-    """Numbered from 0, the largest first."""
-    icons: Tensor
-    """The most typical member of each."""
-
-
-def cluster(signatures: Tensor) -> Clusters:
-    """A signature is the scores that every exemplar's detector gives one window. Alike windows share them."""
-    from sklearn.cluster import affinity_propagation  # slow to import, and labelling does without
-
-    signatures = normalize(signatures - signatures.mean(1, keepdim=True))
-    affinity = signatures @ signatures.T
-    with warnings.catch_warnings(action="ignore"):  # a run that does not converge gives one cluster, below
-        # The lowest preference gives the fewest clusters.
-        centres, labels = affinity_propagation(
-            affinity.double().numpy(), preference=float(affinity.min()) - 1, damping=0.7, random_state=0
-        )
-    icons = torch.as_tensor(centres, dtype=torch.int64)
-    sizes = torch.as_tensor(labels).clamp(min=0).bincount(minlength=len(icons))[: len(icons)]
-    icons = icons[sizes >= SMALLEST] if (sizes >= SMALLEST).any() else affinity.sum(1).argmax()[None]
-    sizes = affinity[:, icons].argmax(1).bincount(minlength=len(icons))
-    icons = icons[sizes.argsort(descending=True, stable=True)]
-    return Clusters(affinity[:, icons].argmax(1), icons)
+ICON_CHOICES = 6
+"""The icon of a cluster is chosen from so many of its most typical members."""
+MOST_CLUSTERED = 80
 
 
-def showpieces(clusters: Clusters, cosines: Tensor, areas: Tensor) -> Tensor:
-    """For each cluster, the largest of the members that are most like its icon. A speck is no good to look at."""
-    belongs = clusters.of_each == torch.arange(len(clusters.icons))[:, None]
-    alike = cosines[clusters.icons].masked_fill(~belongs, -2).topk(min(SHOWPIECES, len(areas))).indices
+def find_subcategories(
+    positives: Mapping[int, Places], store: VectorStore, photos: Mapping[int, Photo]
+) -> tuple[Prototypes, list[Subcategory]]:
+    """From each concept's positives. `photos` are by slot."""
+    prototypes, subcategories = [Prototypes.none()], []
+    for concept, own in positives.items():
+        if len(own) < SMALLEST:
+            continue
+        own = own[spread(len(own), MOST_CLUSTERED)]
+        cosines = store.windows(own.slot, own.box).centred_cosines()
+        clusters = cluster(cosines)
+        centres, icons = own[clusters.centres], own[choose_icons(clusters, cosines, area(own.corners))]
+        numbers = torch.arange(len(centres))
+        prototypes.append(Prototypes(torch.full_like(numbers, concept), numbers, centres.slot, centres.box))
+        for number, size in enumerate(clusters.of_each.bincount(minlength=len(centres)).tolist()):
+            photo, whole = photos[int(icons.slot[number])], icons.box[number] == WHOLE_PHOTO
+            box = None if whole else to_pixels(icons.corners[number].tolist(), photo.width, photo.height)
+            subcategories.append(Subcategory(concept, number, size, photo.id, box))
+    return Prototypes.join(prototypes), subcategories
+
+
+def choose_icons(clusters: Clusters, cosines: Tensor, areas: Tensor) -> Tensor:
+    """For each cluster, the largest of the members that are most like its centre, so that people can make it out."""
+    belongs = clusters.of_each == torch.arange(len(clusters.centres))[:, None]
+    alike = cosines[clusters.centres].masked_fill(~belongs, -2).topk(min(ICON_CHOICES, len(areas))).indices
     return alike.gather(1, (areas[alike] * belongs.gather(1, alike)).argmax(1, keepdim=True))[:, 0]

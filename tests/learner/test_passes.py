@@ -60,10 +60,10 @@ def test_suppression_is_torchvisions(seed):
 
 @given(seeds)
 def test_a_scene_that_yields_takes_nothing_from_the_others(seed):
-    scores, yielding = 9 * torch.randn(4, 6, generator=random(seed)), torch.arange(6) >= 4
-    settled = scenes.settle(scores, yielding)
-    assert torch.allclose(settled[:, :4], scenes.settle(scores[:, :4], yielding[:4]))
-    assert torch.allclose(settled[:, 4:], scenes.settle(scores, torch.zeros_like(yielding))[:, 4:])
+    scores, from_feed = 9 * torch.randn(4, 6, generator=random(seed)), torch.arange(6) >= 4
+    settled = scenes.settle(scores, from_feed)
+    assert torch.allclose(settled[:, :4], scenes.settle(scores[:, :4], from_feed[:4]))
+    assert torch.allclose(settled[:, 4:], scenes.settle(scores, torch.zeros_like(from_feed))[:, 4:])
 
 
 @given(seeds, st.integers(1, 12), st.integers(1, 4000))

@@ -9,13 +9,10 @@ from neil.graph.store.database import Database
 from neil.graph.store.paging import Listing
 from neil.ontology import Kind, Provenance, name_key
 from neil.ontology.candidates import Belief, Candidate, Look, Offer
-from neil.ontology.facts import MIN_SUPPORT
 
 _WAITING = "concept_id IS NULL"
 """The phrases that are candidates."""
 UNSEEN = "It has not been looked for yet."
-RENEWAL = 6
-"""Candidates are checked again once one photo in so many is newer than their last check."""
 
 
 class Candidates:
@@ -107,14 +104,14 @@ class Candidates:
         finally:
             self._db.execute("DROP TABLE offers")
 
-    def due(self, most: int) -> list[Candidate]:
-        """Those that are due for a check: the longest waiting first, and of these the names of fewest words."""
+    def due(self, before: int, most: int) -> list[Candidate]:
+        """Those last checked before this photo id: the longest waiting first, then the names of fewest words."""
         order = "last_photo_id, length(name) - length(replace(name, ' ', '')), id"
-        return self._select(f"{_WAITING} AND last_photo_id < ? ORDER BY {order} LIMIT ?", self._due_before(), most)
+        return self._select(f"{_WAITING} AND last_photo_id < ? ORDER BY {order} LIMIT ?", before, most)
 
-    def any_due(self) -> bool:
+    def any_due(self, before: int) -> bool:
         where = f"{_WAITING} AND last_photo_id < ?"
-        return bool(self._db.value(f"SELECT EXISTS (SELECT * FROM phrases WHERE {where})", self._due_before()))
+        return bool(self._db.value(f"SELECT EXISTS (SELECT * FROM phrases WHERE {where})", before))
 
     def record_looks(self, looks: Mapping[int, Look], last_photo_id: int) -> None:
         with self._db.transaction():
@@ -133,9 +130,3 @@ class Candidates:
             self._db.execute_many(
                 "REPLACE INTO readings VALUES (?, ?, ?)", ((i, depth, v) for i, v in readings.items())
             )
-
-    def _due_before(self) -> int:
-        """A candidate is due if its last check ended before this photo id. 0 while there are too few photos."""
-        encoded = "FROM photos WHERE slot IS NOT NULL"
-        enough = max(MIN_SUPPORT, self._db.value(f"SELECT count(*) {encoded}") // RENEWAL)
-        return self._db.value(f"SELECT id {encoded} ORDER BY id DESC LIMIT 1 OFFSET ?", enough - 1) or 0

@@ -6,7 +6,8 @@ from itertools import groupby
 
 from neil.graph.store.columns import IN_IDS, id_list, read_box, read_verdict, write_box, write_verdict
 from neil.graph.store.database import Database
-from neil.graph.store.teaching.unjudged import delete_in_complete_pairs, request_relabelling
+from neil.graph.store.fingerprints import request_relabelling
+from neil.graph.store.teaching.unjudged import delete_in_complete_pairs
 from neil.ontology import Box, Instance, NotFoundError, Provenance, ScoreTerm, Verdict
 
 STANDING = "verdict IS NOT 'rejected'"
@@ -28,6 +29,13 @@ class Instances:
                 concept_id,
             )
         )
+
+    def photos_of(self, concept_ids: Iterable[int]) -> set[int]:
+        """The ids of the photos with an instance of these concepts, rejected ones included."""
+        rows = self._db.execute(
+            f"SELECT DISTINCT photo_id FROM instances WHERE concept_id {IN_IDS}", id_list(concept_ids)
+        )
+        return {id for (id,) in rows}
 
     def count_with_verdicts(self, photo_ids: Iterable[int]) -> tuple[int, int]:
         """The number of instances in these photos, rejected ones included, and how many of them have a verdict."""
@@ -87,7 +95,7 @@ class Instances:
                 # A box that only a person supplied goes, and so does a label in a photo that is complete for it.
                 delete_in_complete_pairs(self._db, [instance.photo_id])
                 if self._db.execute("DELETE FROM instances WHERE id = ? AND last_iteration IS NULL", id).rowcount:
-                    request_relabelling(self._db)
+                    request_relabelling(self._db, instance.photo_id)
         return instance
 
     def supply(self, photo_id: int, concept_id: int, box: Box | None, verdict: Verdict, provenance: Provenance) -> int:

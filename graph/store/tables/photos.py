@@ -74,9 +74,14 @@ class Photos:
         """Whether there is anything to learn from. A damaged record counts, because learning repairs it."""
         return bool(self._db.value("SELECT true FROM photos WHERE slot IS NOT NULL OR lost_slot IS NOT NULL"))
 
-    def any_with_vectors(self) -> bool:
+    def count_with_vectors(self) -> int:
         """Unlike `any_encoded`, this does not count damaged records."""
-        return bool(self._db.value("SELECT true FROM photos WHERE slot IS NOT NULL"))
+        return int(self._db.value("SELECT count(slot) FROM photos"))
+
+    def nth_newest(self, place: int) -> int:
+        """The id of a photo with vectors, where 1 is the newest. 0 if there are too few."""
+        newest_first = "SELECT id FROM photos WHERE slot IS NOT NULL ORDER BY id DESC"
+        return self._db.value(f"{newest_first} LIMIT 1 OFFSET ?", place - 1) or 0
 
     def with_damaged_vectors(self) -> list[Photo]:
         """In the order of their slots."""

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from neil.graph.store.columns import IN_IDS, id_list, write_provenance
 from neil.graph.store.database import Database
-from neil.graph.store.teaching.unjudged import delete_in_complete_pairs, request_relabelling
+from neil.graph.store.fingerprints import request_relabelling
+from neil.graph.store.teaching.unjudged import delete_in_complete_pairs
 from neil.ontology import Provenance, Source
 
 IN_FORCE = "concept_id NOT IN (SELECT id FROM concepts WHERE retired IS NOT NULL)"
@@ -48,7 +49,7 @@ class Completeness:
                 *(photo_id, source, id_list(concept_ids)),
             ).rowcount
             if unmarked:
-                request_relabelling(self._db)
+                request_relabelling(self._db, photo_id)
             return unmarked
 
     def _select(self, where: str, *parameters: object) -> dict[int, set[int]]:

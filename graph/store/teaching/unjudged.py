@@ -1,12 +1,10 @@
-"""Deletes the learner's unjudged labels where a photo is complete, and has them made again when an edit is undone."""
+"""Deletes the learner's unjudged labels where a photo is complete."""
 
 from collections.abc import Iterable
 
 from neil.graph.store.columns import IN_IDS, id_list
 from neil.graph.store.database import Database
 from neil.graph.store.teaching.attributes import delete_orphaned_attributes
-
-_UP_TO_DATE = ("labelled", "run")
 
 
 def delete_in_complete_pairs(db: Database, photo_ids: Iterable[int] | None = None) -> int:
@@ -21,8 +19,3 @@ def delete_in_complete_pairs(db: Database, photo_ids: Iterable[int] | None = Non
             *parameters,
         ).fetchall()
         return len(deleted) + sum(delete_orphaned_attributes(db, *place) for place in set(map(tuple, deleted)))
-
-
-def request_relabelling(db: Database) -> None:
-    """After undoing an edit that deleted labels. The learner's inputs may be as before, so it would see no change."""
-    db.execute_many("DELETE FROM settings WHERE key = ?", zip(_UP_TO_DATE))

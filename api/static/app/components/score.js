@@ -11,7 +11,7 @@ const MEANINGS = {
   appearance: "Its looks",
   competition: "Look-alikes",
   overlap: "A surer box",
-  exemplars: "Similar examples",
+  training: "Training",
   verdict: "A person's verdict",
 };
 const LINKS = { object: "with", scene: "in", attribute: "is" };

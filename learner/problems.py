@@ -43,7 +43,7 @@ def _in_references(graph: Graph) -> Iterator[str]:
 def _in_arrays(graph: Graph, slots: list[Slot]) -> Iterator[str]:
     try:
         if strays := slots_in_arrays(graph) - {slot.number for slot in slots}:
-            yield f"The learner's exemplars name {len(strays)} photos that do not exist. {_RESTORE}"
+            yield f"The learner's examples name {len(strays)} photos that do not exist. {_RESTORE}"
     except (BadZipFile, EOFError, ValueError) as error:
         yield f"The learner's arrays are damaged: {error}. {_RESTORE}"
 

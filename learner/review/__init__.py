@@ -1,0 +1,1 @@
+"""Chooses what people should judge or box next."""
