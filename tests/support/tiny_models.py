@@ -1,6 +1,6 @@
 """Randomly initialised models of the real classes, small enough to encode a photo in a millisecond.
 
-They know nothing, but alike pixels get alike vectors, so a run on drawn photos has labels, exemplars and facts.
+They know nothing, but alike pixels get alike vectors, so a run on drawn photos has labels, detectors and facts.
 """
 
 import random
