@@ -65,7 +65,8 @@ def _share_of_large_wholes(wholes: Occurrences, areas: Tensor) -> float:
     middle = areas.median()
     large = wholes[wholes.sure]
     large = large[area(large.corners) >= middle]
-    return len(large.corners.unique(dim=0)) / int((areas >= middle).sum())
+    distinct = torch.cat([large.photo[:, None].double(), large.corners.double()], 1).unique(dim=0)
+    return len(distinct) / int((areas >= middle).sum())
 
 
 def _keeps_its_place(pair: Cooccurrence) -> bool:

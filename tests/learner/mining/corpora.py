@@ -40,10 +40,9 @@ def corpus_of(photos, total=0):
                 (scenes if item in SCENES else on_photos).append((photo, ID[item], (torch.nan,) * 4, 0.9))
                 continue
             found = Detection(item) if isinstance(item, str) else item
-            corners = _shifted(found.corners, photo)
-            on_objects += [(photo, ID[name], corners, 0.9) for name in found.attributes]
+            on_objects += [(photo, ID[name], found.corners, 0.9) for name in found.attributes]
             owners += [len(objects)] * len(found.attributes)
-            objects.append((photo, ID[found.name], corners, found.probability))
+            objects.append((photo, ID[found.name], found.corners, found.probability))
             fits.append(found.fits)
     count = max(total, len(photos))
     return Corpus(
@@ -72,12 +71,7 @@ def triple(finding):
     return f"{NAMES[finding.subject_id]} {finding.relation} {NAMES[finding.object_id]}"
 
 
-def _shifted(corners, photo):
-    """Mining tells wholes apart by their corners, so each photo's move a little. Powers of two keep areas exact."""
-    return [round(corner * 2**12) / 2**12 + photo / 2**22 for corner in corners]
-
-
 def _table(rows):
     photo, concept, corners, probability = zip(*rows, strict=True) if rows else [()] * 4
     numbers = torch.tensor([photo, concept], dtype=torch.int64)
-    return Occurrences(*numbers, torch.tensor(corners).view(-1, 4), torch.tensor(probability))
+    return Occurrences(*numbers, torch.tensor(corners, dtype=torch.float32).view(-1, 4), torch.tensor(probability))

@@ -45,6 +45,16 @@ def test_a_thing_that_is_merely_inside_some_wholes_is_no_part_unless_their_detec
     assert facts(photos, affinity=0.3) == PART_OF
 
 
+def test_wholes_with_equal_corners_in_different_photos_each_count():
+    assert facts(CARS_WITH_WHEELS + [["car"]] * 5, affinity=0.1) == PART_OF
+
+
+def test_a_whole_with_several_parts_counts_once():
+    wheels = [Detection("wheel", (left, 0.55, left + 0.15, 0.7)) for left in (0.15, 0.32, 0.5)]
+    assert facts([["car", *wheels]] * 20, affinity=0.1) == PART_OF
+    assert facts([["car", *wheels]] * 20 + [["car"]] * 30, affinity=0.1) == []
+
+
 def test_wholes_too_small_to_show_the_part_do_not_count_against_it():
     assert facts(CARS_WITH_WHEELS + [[Detection("car", BESIDE_BOX)]] * 15) == PART_OF
 
