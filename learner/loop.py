@@ -175,7 +175,7 @@ class Loop:
         )
 
     def _queues(self, known: Knowledge, observations: Observations) -> tuple[list[Doubt], list[tuple[int, float]]]:
-        worths = photos_to_box(known, observations, self._slots[self._original])
+        worths = photos_to_box(known, observations, self._slots)
         return find_doubts(known, self._photos), [(self._photos[slot].id, worth) for slot, worth in worths]
 
     def _store(
