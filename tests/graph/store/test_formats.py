@@ -1,17 +1,26 @@
-"""A base of every format opens whole."""
+"""A base of every format opens whole.
+
+The upgrade to format 3 deletes only what the learner derived: its `exemplars` array, and its marks in `settings`.
+It renames the `testimony` arrays to `observations`.
+"""
 
 import hashlib
 import json
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 import torch
 
 from neil import KnowledgeBase
 from neil.graph.store import database
 from neil.graph.store.database import FORMAT_VERSION
+from neil.graph.store.npz import write_npz
 from neil.learner.perception.models import Models
+from neil.ontology import Source
+from neil.storage import Storage
+from neil.upkeep import Upkeep
 from tests.support.boxes import write_coco
 from tests.support.described_base import build_described_base, scripts
 
@@ -20,10 +29,44 @@ RELEASED = {
     2: "00f5c4af3d69692871e28ff6af47bf6dd335172a80b99b6bb1b7e3c278eed035",
 }
 every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+REPLACED = {("settings", "revision"), ("arrays", "exemplars")}
+"""The described rows that an upgrade may change or delete, by their table and key."""
+MARKS = {"seeded": "a digest", "web priors": "a digest", "labelled": {}, "retrained": {}, "run": [3, 3, "a digest"]}
+"""The settings by which the learner of format 2 knew what was up to date."""
 
 
 def schema(db):
     return {tuple(row) for row in db.execute("SELECT name, sql FROM sqlite_schema")}
+
+
+def build_used_base_of_format_2(folder, marks=MARKS):
+    """The described base, with priors from its seed photo and its search result, and a learner's marks and arrays."""
+    build_described_base(folder, 2)
+    testimony = {
+        "slot": np.array([0, 1, 2, 1025]),
+        "concept": np.zeros(4, np.int32),
+        "corners": np.full((4, 4), np.nan, np.float32),
+        "belief": np.ones(4, np.float32),
+        "fits": np.zeros(4, bool),
+        "owner": np.full(4, -1, np.int16),
+    }
+    with closing(sqlite3.connect(folder / "graph.sqlite")) as db, db:
+        db.executemany("INSERT INTO settings VALUES (?, ?)", ((key, json.dumps(mark)) for key, mark in marks.items()))
+        db.execute("INSERT INTO arrays VALUES ('testimony 000000', ?)", [write_npz(testimony)])
+        db.executemany(
+            """INSERT INTO priors SELECT concept_id, space, ?2, json_array(?2, '', '2027-01-02T10:00:00+00:00'), vector
+               FROM priors WHERE concept_id = ?1 AND source = 'name'""",
+            [(3, "seeds"), (1, "web")],
+        )
+    return KnowledgeBase(folder)
+
+
+def rows_of(db, *tables):
+    return {table: {tuple(row) for row in db.execute(f"SELECT * FROM {table}")} for table in tables}
+
+
+def prior_sources(kb):
+    return {prior.provenance.source for prior in kb.graph.concepts.priors(concept.id for concept in kb.concepts())}
 
 
 @pytest.mark.parametrize("version", RELEASED)
@@ -44,7 +87,7 @@ def test_it_opens_with_every_row_and_the_schema_of_a_new_base(tmp_path, version)
     written, kb = build_described_base(tmp_path / "kb", version), KnowledgeBase(tmp_path / "kb")
     for table, columns, rows in written:
         stored = {tuple(row) for row in kb.graph.db.execute(f"SELECT {','.join(columns)} FROM {table}")}
-        assert {row for row in rows if row[0] != "revision"} <= stored, table
+        assert {row for row in rows if (table, row[0]) not in REPLACED} <= stored, table
     assert schema(kb.graph.db) == schema(KnowledgeBase(tmp_path / "new").create().db)
     assert not kb.upkeep.check().problems
 
@@ -79,6 +122,42 @@ def test_boxes_that_a_release_imported_stay_partial_until_they_are_imported_agai
     boxes = write_coco(tmp_path / "boxes.json", {"third.png": [("car", [1, 2, 30, 40])]}, ["car"])
     assert kb.import_boxes(boxes).known_boxes == 1
     assert kb.graph.completeness.by_photo() == {3: {1}} and kb.graph.instances.judged_by_photo() == judged
+
+
+def test_format_2_keeps_its_verdicts_seeds_and_priors_and_loses_only_what_was_derived(tmp_path):
+    kb = build_used_base_of_format_2(tmp_path)
+    kept = "instances", "facts", "shelved_verdicts", "seeds", "web_seeds", "priors", "imaginary_priors"
+    with closing(sqlite3.connect(tmp_path / "graph.sqlite")) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
+        before, arrays = rows_of(db, *kept), dict(db.execute("SELECT * FROM arrays"))
+        settings = {key for (key,) in db.execute("SELECT key FROM settings")}
+
+    db = kb.graph.db
+    assert rows_of(db, *kept) == before and prior_sources(kb) == {Source.NAME, Source.SEEDS, Source.WEB}
+    assert {key for (key,) in db.execute("SELECT key FROM settings")} == settings - MARKS.keys()
+    del arrays["exemplars"]
+    arrays["observations 000000"] = arrays.pop("testimony 000000")
+    assert dict(db.execute("SELECT * FROM arrays")) == arrays
+
+
+def test_format_2_is_labelled_again_without_a_full_iteration(tmp_path):
+    kb = build_used_base_of_format_2(tmp_path)
+    [iteration] = kb.learn(iterations=0).iterations
+    instances = kb.graph.instances.by_ids([2, 4])
+    assert iteration.number == 2 and (instances[2].verdict, instances[4].verdict) == ("rejected", "confirmed")
+    assert not kb.upkeep.check().problems
+
+
+@pytest.mark.parametrize(
+    ("marks", "left"),
+    [(MARKS, {Source.NAME}), ({"seeded": None}, {Source.NAME, Source.SEEDS, Source.WEB})],
+    ids=["made from its photos", "imported"],
+)
+def test_forgetting_in_format_2_removes_the_priors_that_were_made_from_photos(tmp_path, marks, left):
+    kb = build_used_base_of_format_2(tmp_path, marks)
+    without_relearning = Upkeep(Storage(tmp_path), learn=lambda **_: None)  # learning would make them again
+    assert [photo.name for photo in without_relearning.forget("/photos/first.jpg").photos] == ["first.jpg"]
+    assert prior_sources(kb) == left and kb.graph.concepts.seeds() == {3: [2]}
 
 
 def test_an_upgrade_that_fails_leaves_the_old_format(tmp_path, monkeypatch):
