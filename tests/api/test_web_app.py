@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from neil import KnowledgeBase
 from neil.api.server import create_app
+from neil.graph.store.fingerprints import Product
 from neil.learning.jobs import Jobs
 from neil.ontology import Iteration, Status, Term, Verdict
 from neil.ontology.candidates import Belief
@@ -212,7 +213,7 @@ def test_an_added_concept_is_labelled_once_the_learner_is_free(visit, tiny_kb):
         work.steps.put(None)
     jobs.wait()
     assert [(job.state, len(job.iterations)) for job in jobs.all()] == [("finished", 1), ("finished", 0)]
-    assert str(tiny_kb.graph.concepts.find("helmet").id) in tiny_kb.graph.db.setting("labelled")["detectors"]
+    assert f"prior {tiny_kb.graph.concepts.find('helmet').id}" in tiny_kb.graph.fingerprints.get(Product.LABELS)
 
 
 def test_more_studies_are_listed_than_one_request_could_estimate(visit, kb):

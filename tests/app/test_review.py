@@ -1,15 +1,18 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 
 from neil.graph.store.tables.doubts import Doubts
-from neil.learner.perception.models import Models
-from neil.learner.scoring.knowledge import Knowledge
-from neil.learner.training.doubts import find_doubts
-from neil.learner.training.exemplars import WHOLE_PHOTO, Exemplars
+from neil.learner.compute.geometry import FRAME
+from neil.learner.review.doubts import find_doubts
+from neil.learner.store.records import WHOLE_PHOTO, Features
+from neil.learner.store.views import VIEWS
+from neil.learner.training.examples import Examples
 from neil.ontology import Box, InvalidInputError, NotFoundError
 from neil.ontology.doubts import Doubt
 from tests.support.graphql_client import Api
@@ -70,26 +73,29 @@ def test_a_retired_concept_has_no_doubts(kb, queued):
     assert queued[0] not in kb.review.doubts()
 
 
-def test_an_unsure_exemplar_among_its_like_outranks_a_loner_and_concepts_take_turns(kb):
-    class Store:
-        def gather(self, field, slots):
-            return torch.eye(3)[torch.tensor([0, 1, 1, 2])[slots]]
+def test_an_unsure_example_among_its_like_outranks_a_loner_and_concepts_take_turns(kb):
+    def windows(slots, boxes):
+        vectors, ones = torch.eye(4)[torch.tensor([0, 1, 1, 2, 3])[slots], None], torch.ones(len(slots), 1)
+        return Features(FRAME.expand(len(slots), 1, 4), dict.fromkeys(VIEWS, vectors), ones, ones, vectors[:, 0])
 
-    kb.graph.db.execute("UPDATE photos SET slot = id - 1")
-    belief = torch.tensor([0.5, 0.3, 0.25, 0.999] * 2)[:, None].expand(-1, 2)
-    concept, slot = torch.tensor([9] * 4 + [10] * 4), torch.arange(4).repeat(2)
-    exemplars = Exemplars(concept, slot, torch.full((8,), WHOLE_PHOTO), belief, torch.ones(8), torch.zeros(8))
-    doubts = find_doubts(kb.graph, exemplars, Store())
-    assert [(doubt.concept_id, doubt.photo_id) for doubt in doubts] == [(c, p) for p in (2, 3, 1) for c in (9, 10)]
+    # Slots 1 and 2 look alike. Slot 0 is the least sure, and slot 4 is too sure to be in doubt.
+    score = torch.tensor([0.5, 0.3, 0.25, 0.1, 0.999] * 2).logit()
+    concept, slot = torch.tensor([9] * 5 + [10] * 5), torch.arange(5).repeat(2)
+    whole = torch.full((10,), WHOLE_PHOTO), FRAME.expand(10, 4)
+    examples = Examples(concept, slot, *whole, score, score, score, torch.ones(10))
+    known = SimpleNamespace(examples=examples, store=SimpleNamespace(windows=windows))
+    doubts = find_doubts(known, dict(enumerate(kb.graph.photos.all())))
+    assert [(doubt.concept_id, doubt.photo_id) for doubt in doubts] == [(c, p) for p in (2, 3, 1, 4) for c in (9, 10)]
 
 
 def test_an_iteration_fills_the_queue_and_a_verdict_on_it_teaches(tiny_kb):
     assert tiny_kb.graph.db.value("SELECT count(*) FROM doubts")
     doubt = tiny_kb.review.doubts(kind="object")[0]
+    before = tiny_kb.graph.detectors.all()
     tiny_kb.review.judge(doubt, "confirmed")
-    known = Knowledge.read(tiny_kb.graph, Models.required(tiny_kb.graph))
-    assert len(known.verdicts.teach(known.exemplars)) == len(known.exemplars) + 1
-    tiny_kb.learn(iterations=1)
+    tiny_kb.learn(iterations=0)
+    after = tiny_kb.graph.detectors.all()
+    assert {id for id in after if not np.array_equal(after[id], before.get(id))} == {doubt.concept_id}
     assert doubt.id not in [other.id for other in tiny_kb.review.doubts(limit=10_000)]
 
 

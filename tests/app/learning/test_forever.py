@@ -13,7 +13,7 @@ import pytest
 from neil import KnowledgeBase
 from neil.api.cli.summaries import status_lines
 from neil.graph.store.locks import only_learner
-from neil.learning.news import has_news
+from neil.learner.schedule import has_news
 from neil.ontology import BusyError, InvalidInputError, Iteration, Kind, Term
 from tests.support.graphql_client import Api
 from tests.support.tiny_models import draw_photos
@@ -260,7 +260,9 @@ def test_the_command_stops_cleanly_on_a_signal(tiny_kb, number):
 
 
 def test_a_learner_that_was_killed_is_not_shown(kb):
-    program = "import os, sys, pathlib, neil.activity as a\nwith a.watching(pathlib.Path(sys.argv[1])): os._exit(9)"
+    program = (
+        "import os, sys, pathlib, neil.learning.activity as a\nwith a.watching(pathlib.Path(sys.argv[1])): os._exit(9)"
+    )
     assert subprocess.run([sys.executable, "-c", program, kb.folder]).returncode == 9
     assert (kb.folder / "watching.json").exists() and kb.activity() is None
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from neil import KnowledgeBase
-from neil.learning.news import has_news
+from neil.learner.schedule import has_news
 from neil.ontology import InvalidInputError, Kind, NeilError, Provenance, Source, Term, UnknownNameError, Verdict
 from neil.vocabulary.pushing import Phrase
 from tests.support.graphql_client import Api
