@@ -2,11 +2,12 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import softplus
 
 STEPS = 40
 CONVERGED = 1e-3
 """The fall in the loss below which a step counts as none."""
-_TINY = 1e-12
+_CUTS, _ROUNDING, _TINY = 20, 1e-4, 1e-12
 
 
 def fit_logistic(
@@ -23,7 +24,7 @@ def fit_logistic(
     deviations = variances.sqrt()
     scaled = torch.zeros_like(variances) if start is None else start / deviations.clamp(min=_TINY) * (deviations > 0)
     scores = offsets + (scaled * deviations) @ features.T
-    squares = features.square()
+    squares, loss = features.square(), _loss(scores, targets, weights, scaled)
     direction, last_gradient, last_size = torch.zeros_like(scaled), torch.zeros_like(scaled), torch.tensor(1.0)
     for _ in range(STEPS):
         probabilities = scores.sigmoid()
@@ -42,8 +43,20 @@ def fit_logistic(
         length = -_dot(gradient, direction) / curvature
         reach = (length.abs() * _dot(bends, change.abs()) / curvature).clamp(min=1e-3)
         length *= reach.log1p() / reach
+
+        # Scores far from even odds have no curvature, so the step may overshoot. It is cut until the loss falls.
+        limit = loss * (1 + _ROUNDING)
+        for _ in range(_CUTS):
+            loss = _loss(scores + length * change, targets, weights, scaled + length * direction)
+            if (loss <= limit).all():
+                break
+            length = torch.where(loss <= limit, length, length / 4)
         scaled, scores = scaled + length * direction, scores + length * change
     return scaled * deviations
+
+
+def _loss(scores: Tensor, targets: Tensor, weights: Tensor, scaled: Tensor) -> Tensor:
+    return _dot(weights, softplus(scores) - targets * scores) + _dot(scaled, scaled) / 2
 
 
 def _dot(first: Tensor, second: Tensor) -> Tensor:
