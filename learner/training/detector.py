@@ -26,7 +26,7 @@ SETTINGS = [(vectors, sizes) for vectors in (3.0, 12.0, 48.0) for sizes in (0.1,
 BIAS_VARIANCE, PARTIAL_BIAS_VARIANCE, PRIOR_VARIANCE = 100.0, 4.0, 0.1
 MOST_POSITIVES, MOST_NEGATIVES, MOST_BACKGROUND, MOST_UNLABELLED = 800, 1600, 1000, 1500
 BACKGROUND_WEIGHT, BACKGROUND_SHARE = 40.0, 0.3
-"""Undecided windows weigh this much in all. Their target is this share of their probability by the prior."""
+"""A full sample of undecided windows weighs this much. Their target is this share of their probability by the prior."""
 ANCHOR_WEIGHT = 0.2
 OWN_WEIGHT, TAUGHT_SURE = 0.5, 0.0
 FLOOR = -6.0
@@ -102,7 +102,7 @@ class TaughtConcept:
         """Weak rows that hold the detector to its prior wherever people have decided nothing."""
         row, window = undecided.nonzero()[spread(int(undecided.sum()), MOST_BACKGROUND)].T
         background = self.windows.features(photos[row], window, self.column)
-        weight = torch.full((len(row),), BACKGROUND_WEIGHT / max(1, len(row)))
+        weight = torch.full((len(row),), BACKGROUND_WEIGHT / MOST_BACKGROUND)
         rows = Rows.of(background, BACKGROUND_SHARE * (background @ self.prior).sigmoid(), weight, fits)
         weight = torch.full((len(self.examples),), ANCHOR_WEIGHT / (1 + len(self.teaching.confirmed)) ** 2)
         return Rows.join(
