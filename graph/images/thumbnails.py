@@ -46,7 +46,8 @@ def _render(photo: Photo, files: tuple[FileState, ...], corners: tuple[int, int,
     across, down = image.width / photo.width, image.height / photo.height
     area = math.floor(left * across), math.floor(top * down), math.ceil(right * across), math.ceil(bottom * down)
     image = allowing_large_photos(partial(image.crop, area))
-    image.thumbnail((size, size))
+    if (scale := size / max(image.size)) < 1:  # `Image.thumbnail` may round a panorama's short side to nothing
+        image = image.resize((max(1, round(image.width * scale)), max(1, round(image.height * scale))), reducing_gap=2)
     image.info.clear()  # Pillow would copy a comment into the new file
     content = io.BytesIO()
     image.save(content, "JPEG", quality=JPEG_QUALITY)
