@@ -92,11 +92,12 @@ def test_damaged_photos_whose_files_are_away_keep_their_labels_until_they_are_ba
 
 def test_without_vectors_or_files_nothing_is_given_up(tiny_kb, shard, tmp_path):
     shutil.rmtree(tmp_path / "photos")
-    exemplars, away = tiny_kb.graph.iterations.arrays("exemplars"), shard.rename(tmp_path / "away")
+    examples, away = tiny_kb.graph.iterations.arrays("examples"), shard.rename(tmp_path / "away")
     with pytest.raises(StorageError, match="30 photos are damaged"):
         tiny_kb.learn()
     away.rename(shard)
-    assert tiny_kb.graph.iterations.arrays("exemplars") == exemplars and not tiny_kb.upkeep.check().problems
+    assert examples and tiny_kb.graph.iterations.arrays("examples") == examples
+    assert not tiny_kb.upkeep.check().problems
     assert tiny_kb.learn(iterations=0).iterations[0].photos == 30
 
 
@@ -104,7 +105,7 @@ def test_without_vectors_or_files_nothing_is_given_up(tiny_kb, shard, tmp_path):
     ("sql", "problem"),
     [
         ("DELETE FROM concepts WHERE name = 'ring'", "name concepts that do not exist"),
-        ("UPDATE photos SET slot = NULL WHERE id < 9", "exemplars name"),
+        ("UPDATE photos SET slot = NULL WHERE id < 9", "examples name"),
         ("UPDATE arrays SET content = substr(content, 1, 300)", "arrays are damaged"),
     ],
 )

@@ -13,14 +13,16 @@ from neil import KnowledgeBase
 from neil.graph.editing.removal import slots_in_arrays
 from neil.graph.store.locks import only_learner
 from neil.graph.store.tables.forgotten import Forgotten
+from neil.learner.knowledge import Knowledge
 from neil.learner.perception.models import Models
-from neil.learner.scoring.knowledge import Knowledge
-from neil.learner.store import forgetting as sweeping
-from neil.learner.store import shards
+from neil.learner.retraining import retrain
+from neil.learner.store import forgetting, shards
 from neil.learner.store.shards import SHARD_RECORDS
 from neil.learner.store.vectors import VectorStore
 from neil.ontology import BusyError, InvalidInputError, NotFoundError, Source, Status
 from tests.support.tiny_models import draw_photos
+
+TRAINED_ON = "SELECT concept_id, slots FROM detectors"
 
 
 def store_of(kb):
@@ -61,12 +63,26 @@ def test_facts_fall_with_their_photos_before_any_relearning(tiny_kb):
     graph, fact = tiny_kb.graph, tiny_kb.facts()[0]
     cited = [evidence.photo_id for evidence in graph.facts.evidence([fact.id])[fact.id]]
     subcategories = len(graph.concepts.subcategories(concept.id for concept in tiny_kb.concepts()))
-    sweeping.forget(graph, cited[:1])
+    forgetting.forget(graph, cited[:1])
     assert graph.facts.by_ids([fact.id])[fact.id].support == fact.support - 1
     assert len(graph.concepts.subcategories(concept.id for concept in tiny_kb.concepts())) >= subcategories - 1
-    sweeping.forget(graph, cited[1:-4])
+    forgetting.forget(graph, cited[1:-4])
     assert graph.facts.by_ids([fact.id])[fact.id].status is Status.RETRACTED
     assert graph.facts.history([fact.id])[fact.id][-1].event == "retracted"
+
+
+def test_the_detectors_that_were_trained_on_a_forgotten_photo_go_with_it(tiny_kb):
+    graph = tiny_kb.graph
+    trained_on = {id: np.frombuffer(slots, "<i8") for id, slots in graph.db.execute(TRAINED_ON)}
+    users = {id: {c for c, slots in trained_on.items() if slot in slots} for id, slot in graph.photos.slots().items()}
+    photo_id = min((id for id in users if users[id]), key=lambda id: len(users[id]))
+    forgetting.forget(graph, [photo_id])
+    assert graph.detectors.all().keys() == trained_on.keys() - users[photo_id] != set()
+
+    tiny_kb.learn(iterations=0)
+    assert graph.detectors.all().keys() == trained_on.keys()
+    kept = set(graph.photos.slots().values())
+    assert all(set(np.frombuffer(slots, "<i8")) <= kept for _, slots in graph.db.execute(TRAINED_ON))
 
 
 def test_a_seed_prior_goes_with_its_seeds(tiny_kb, tmp_path):
@@ -145,12 +161,13 @@ def test_readers_get_the_right_records_while_shards_are_compacted(tiny_kb):
     reader = threading.Thread(target=read)
     reader.start()
     for id in range(1, 11):
-        sweeping.forget(graph, [id])
-        sweeping.sweep(graph, store)
+        forgetting.forget(graph, [id])
+        forgetting.sweep(graph, store)
     done.set()
     reader.join()
     assert readings and all(readings)
-    assert known_before.predictor().predict(kept).object_experience.vote.isfinite().all()
+    found = retrain(known_before).known.predictor().predict(kept).objects
+    assert len(found) and (found.untrained + found.training).isfinite().all()
 
 
 @given(st.lists(st.one_of(st.integers(1, 700), st.sets(st.integers(0, 2 * SHARD_RECORDS), max_size=9)), max_size=5))
