@@ -1,11 +1,15 @@
 """What training adds to each concept's prior."""
 
-from collections.abc import Collection
+from __future__ import annotations
 
-import numpy as np
-import numpy.typing as npt
+from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from neil.graph.store.database import Database
+
+if TYPE_CHECKING:  # every command loads this module, and most need no NumPy
+    import numpy as np
+    import numpy.typing as npt
 
 
 class StoredDetectors:
@@ -14,6 +18,8 @@ class StoredDetectors:
 
     def all(self) -> dict[int, npt.NDArray[np.float32]]:
         """The coefficients, by concept id."""
+        import numpy as np
+
         rows = self._db.execute("SELECT concept_id, coefficients FROM detectors ORDER BY concept_id")
         return {id: np.frombuffer(coefficients, "<f4").astype(np.float32) for id, coefficients in rows}
 
@@ -30,5 +36,7 @@ class StoredDetectors:
             self._db.execute_many("DELETE FROM detectors WHERE concept_id = ?", zip(concept_ids))
 
     def remove_trained_on(self, slots: Collection[int]) -> None:
+        import numpy as np
+
         gone, rows = list(slots), self._db.execute("SELECT concept_id, slots FROM detectors")
         self.remove([id for id, own in rows if np.isin(np.frombuffer(own, "<i8"), gone).any()])
