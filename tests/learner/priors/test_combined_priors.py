@@ -78,7 +78,7 @@ def test_a_good_name_takes_a_little_from_a_prior_that_agrees_and_nothing_from_on
     attach(learnt_kb, "car", direction, "b")
     name, imagined = shaping(learnt_kb, "bed")
     assert (name.source, imagined.imaginary_id) == (Source.NAME, prior.id)
-    assert 0.98 < detector(learnt_kb, "bed").directions(REGION)[0] @ bed.directions(REGION)[0] < 0.9999
+    assert 0.98 < detector(learnt_kb, "bed").centre(REGION) @ bed.centre(REGION) < 0.9999
     assert shaping(learnt_kb, "car") == [PriorShare(Source.NAME, None, 1)]
     assert detector(learnt_kb, "car").joined().equal(car.joined())
 
@@ -102,7 +102,7 @@ def test_priors_pool_by_their_answers_and_the_detector_stays_in_their_cone(learn
     )
     shares = {influence.imaginary_id: influence.share for influence in shaping(learnt_kb, name)}
     assert shares[priors[0].id] == pytest.approx(3 * shares[priors[1].id])
-    cosine = detector(learnt_kb, name)[:1].directions(REGION)[0] @ normalize(3 * first + second, dim=0)
+    cosine = detector(learnt_kb, name)[:1].centre(REGION) @ normalize(3 * first + second, dim=0)
     assert cosine >= torch.tensor(angle).deg2rad().cos() - 1e-5
 
 
