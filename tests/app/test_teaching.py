@@ -3,6 +3,7 @@
 import json
 
 from neil.ontology import Kind, Provenance, Source, Status, Verdict
+from neil.ontology.instances import SAME_THING, overlap
 from tests.support.real_base import link_photos, scene_photos
 
 
@@ -57,8 +58,11 @@ def test_rejected_instances_stay_rejected_train_the_detector_and_retract_facts(l
 
     after = learnt_kb.graph.instances.by_ids(cat.id for cat in cats)
     assert all(after[cat.id].verdict == "rejected" for cat in cats if cat.photo_id != spared.photo_id)
-    exemplars = [dict(term[:2] for term in cat.terms)["exemplars"] for cat in (spared, after[spared.id])]
-    assert exemplars[1] < exemplars[0] - 1
+    [photo] = learnt_kb.label(learnt_kb.graph.photos.by_ids([spared.photo_id])[spared.photo_id].path, all=True).photos
+    again = next(label for label in photo.labels if label.concept_id == spared.concept_id)
+    assert overlap(again.box, spared.box) >= SAME_THING
+    training = [dict(term[:2] for term in cat.terms)["training"] for cat in (spared, again)]
+    assert training[1] < training[0] - 1
 
     assert learnt_kb.graph.facts.by_ids([furry.id])[furry.id].status is Status.RETRACTED
     assert [event.event for event in learnt_kb.graph.facts.history([furry.id])[furry.id]] == ["found", "retracted"]
@@ -126,8 +130,13 @@ def test_confirming_a_doubtful_instance_keeps_the_names_detector(learnt_kb):
     before = learnt_kb.instances("wheel", limit=1000)
     learnt_kb.judge_instance(before[-1].id, "confirmed")
     learnt_kb.learn(iterations=1)
-    after = learnt_kb.graph.instances.by_ids(wheel.id for wheel in before)
-    assert len(after) > 0.9 * len(before) and after[before[0].id].terms[0] == before[0].terms[0]
+    after, clear = learnt_kb.instances("wheel", limit=1000), [wheel for wheel in before if wheel.score > 0.6]
+    # Training may prefer another box round the same wheel, which is another instance.
+    kept = [a for a in clear if any(a.photo_id == b.photo_id and overlap(a.box, b.box) >= SAME_THING for b in after)]
+    assert len(kept) > 0.9 * len(clear)
+    appearance = {wheel.id: wheel.terms[0] for wheel in before}
+    same_boxes = [wheel for wheel in after if wheel.id in appearance]
+    assert len(same_boxes) > len(before) / 2 and all(wheel.terms[0] == appearance[wheel.id] for wheel in same_boxes)
 
 
 def test_attributes_obey_verdicts_and_follow_their_object(learnt_kb):

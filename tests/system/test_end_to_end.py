@@ -50,7 +50,7 @@ def test_every_score_is_the_sum_of_its_terms(real_run):
     for instance in instances:
         assert instance.score == pytest.approx(1 / (1 + math.exp(-sum(term.value for term in instance.terms))))
     terms = {term.name for instance in instances for term in instance.terms}
-    assert terms >= {"appearance", "competition", "exemplars", "object", "scene", "attribute"}
+    assert terms >= {"appearance", "competition", "training", "object", "scene", "attribute"}
 
 
 def test_concepts_get_subcategories_led_by_an_icon(real_run):
