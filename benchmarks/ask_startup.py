@@ -21,6 +21,8 @@ TORCH = "import torch"
 
 def questions(kb: KnowledgeBase) -> list[str]:
     """One of each cost: stored and inferred facts, every relation at once, and a path, which loads networkx."""
+    broader = next(fact.object for fact in kb.facts() if fact.relation is Relation.KIND_OF)
+    kb.judge_fact(broader, Relation.FOUND_IN, "scene 0", "confirmed")  # kinds do not inherit a mined place
     place = kb.reasoning.inferences(Relation.FOUND_IN)[0]
     thing, scene = place.subject.name, place.object.name
     return [f"what is found in {scene}", thing, f"how is {thing} connected to {scene}"]

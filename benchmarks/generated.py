@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from neil import KnowledgeBase
+from neil.graph.store.tables.drafts import Draft, as_row
 from neil.ontology import (
     Box,
     Evidence,
@@ -47,7 +48,9 @@ def generated_base(folder: Path, instances: int = INSTANCES) -> KnowledgeBase:
             graph.photos.add(hashlib.sha256(b"%d" % number).hexdigest(), 640, 480, f"{number}.jpg")
             for number in range(instances // INSTANCES_A_PHOTO)
         ]
-        graph.instances.replace(_labels(rng, ids, photo_ids), 0)
+        draft = Draft(graph.db)
+        draft.add(as_row(photo_id, label) for photo_id, label in _labels(rng, ids, photo_ids))
+        draft.commit(0, photo_ids)
         graph.facts.replace_findings(_findings(rng, ids, photo_ids), 0)
         graph.iterations.add(Iteration(0, len(photo_ids), instances, FACTS, 0, 0.0))
     return kb

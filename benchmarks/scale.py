@@ -32,7 +32,7 @@ def iterate(folder: Path, iterations: int) -> None:
 
 
 def catch_up(folder: Path) -> None:
-    _report("1% more photos", lambda: Loop(KnowledgeBase(folder).graph, MODELS, silent).label(mining=True))
+    _report("1% more photos", lambda: Loop(KnowledgeBase(folder).graph, MODELS, silent).update(mining=True))
 
 
 def _report(title: str, step: Callable[[], Iteration]) -> None:

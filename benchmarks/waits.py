@@ -24,8 +24,9 @@ from stock import Stock
 
 from neil import KnowledgeBase
 from neil.learner.perception.models import Models
-from neil.learner.perception.prompts import REGION_PROMPTS, SCENE_PROMPTS
+from neil.learner.perception.prompts import PROMPTS
 from neil.learner.priors.names import Priors
+from neil.learner.store.views import REGION, SEMANTIC
 from neil.seeds import starter_vocabulary
 
 NEIL = Path(sys.executable).with_name("neil")
@@ -114,9 +115,9 @@ def time_names(folder: Path, stock: Stock) -> None:
             prompt.format(name)
             for term in terms[::SAMPLE]
             for name in (term.name, *term.synonyms)
-            for prompt in prompts[term.kind]
+            for prompt in PROMPTS[view][term.kind]
         ]
-        for prompts in (REGION_PROMPTS, SCENE_PROMPTS)
+        for view in (REGION, SEMANTIC)
     )
     print("A first run")
     report(f"reading the starter's {len(terms)} names", ours, SAMPLE * seconds(stock.read_texts, for_owl, for_siglip))
