@@ -76,14 +76,14 @@ def _show_fact(base: KnowledgeBase, id: int, as_json: bool) -> None:
         if fact is None:
             raise NotFoundError(f"There is no fact {id}. `neil facts` lists them with their ids.")
         evidence, history = browse.evidence([id])[id], browse.history([id])[id]
-        photos = browse.photos_by_id(sighting.photo_id for sighting in evidence)
+        photos = browse.photos_by_id(e.photo_id for e in evidence)
     if as_json:
-        sightings = [
+        rows = [
             {"photo": photos[e.photo_id].name, "subject_box": e.subject_box, "object_box": e.object_box}
             | {"score": e.score}
             for e in evidence
         ]
-        print_json(_fact_json(fact) | {"geometry": fact.geometry, "evidence": sightings, "history": history})
+        print_json(_fact_json(fact) | {"geometry": fact.geometry, "evidence": rows, "history": history})
         return
     print(_fact_line(fact))
     print("Evidence:" if evidence else "Evidence: none")

@@ -91,7 +91,7 @@ class FactEvent:
         )
 
 
-@strawberry.type(description="One finished pass of the learner. Iteration 0 labels from priors alone.")
+@strawberry.type(description="One finished pass of the learner. Iteration 0 labels, and finds no facts.")
 class Iteration:
     number: int
     photos: int
