@@ -32,7 +32,9 @@ def learn(
     photos: Annotated[list[Path] | None, typer.Argument(help="Photo files, or folders of them.")] = None,
     vocabulary: Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV of name,kind, or a list.")] = None,
     seeds: Annotated[Path | None, typer.Option(metavar="DIR", help="One subfolder of photos a concept.")] = None,
-    iterations: Annotated[int | None, typer.Option(min=0, help="3 by default. 0 only encodes and labels.")] = None,
+    iterations: Annotated[
+        int | None, typer.Option(min=0, help="3 by default, or one quick one after corrections. 0 finds no facts.")
+    ] = None,
     feed: Annotated[str | None, typer.Option(metavar="FILE|URL", help="A NELL dump, or a list of phrases.")] = None,
     web: Annotated[bool, typer.Option("--web", help="Fetch photos from Wikimedia Commons and Openverse.")] = False,
     contact: Annotated[

@@ -51,7 +51,7 @@ class Plan:
     ray: str | None = None
     """The address of a cluster."""
     as_needed: bool = False
-    """Whether one quick iteration will do for a base that has hardly changed."""
+    """Whether one quick iteration will do after corrections alone, or for a base that has hardly changed."""
 
     @classmethod
     def of(cls, options: LearnOptions) -> Self:

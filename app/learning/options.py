@@ -11,7 +11,10 @@ class LearnOptions(TypedDict, total=False):
     seeds: StrPath | None
     """A folder with one subfolder of photos for each concept."""
     iterations: int | None
-    """3 by default, or a single quick one for a large base that has hardly changed. 0 only encodes and labels."""
+    """3 by default, or one quick one after corrections alone, or for a large base that has hardly changed.
+
+    0 encodes, trains on what people have taught since, and labels, but finds no facts.
+    """
     feed: StrPath | None
     """A NELL dump or a list of phrases, as a file or URL."""
     web: bool
