@@ -76,6 +76,6 @@ class Knowledge:
         graph.iterations.set_arrays(_LEVELS, pack(self.levels.named()))
 
     def predictor(self) -> Predictor:
-        competition = Competition.of(self.constraints, self.detectors.objects)
+        competition = Competition.of(self.constraints, self.detectors)
         prototypes = PrototypeIndex(self.prototypes, self.store)
         return Predictor(self.detectors, competition, self.levels.of(self.detectors), prototypes, self.store)

@@ -161,7 +161,7 @@ class Loop:
     def _chunk(self, slots: Tensor) -> Chunk:
         photos = [self._photos[slot] for slot in slots.tolist()]
         ids, sizes = [photo.id for photo in photos], [(photo.width, photo.height) for photo in photos]
-        return Chunk(slots.tolist(), ids, sizes, self._original[torch.searchsorted(self._slots, slots)].tolist())
+        return Chunk(slots.tolist(), ids, sizes)
 
     @cached_property
     def _original(self) -> Tensor:
@@ -175,7 +175,7 @@ class Loop:
         )
 
     def _queues(self, known: Knowledge, observations: Observations) -> tuple[list[Doubt], list[tuple[int, float]]]:
-        worths = photos_to_box(known, observations, self._slots)
+        worths = photos_to_box(known, observations)
         return find_doubts(known, self._photos), [(self._photos[slot].id, worth) for slot, worth in worths]
 
     def _store(

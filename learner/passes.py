@@ -31,7 +31,6 @@ class Chunk(NamedTuple):
     slots: list[int]
     photo_ids: list[int]
     sizes: list[tuple[int, int]]
-    original: list[bool]
 
 
 class Report(NamedTuple):
@@ -75,7 +74,7 @@ class Scorer:
         return Report(
             [as_row(photo_id, label) for photo_id, found in labels for label in found],
             Observations.of(predictions, detectors, self.verdicts),
-            gather_examples(scores, detectors, self.verdicts, torch.tensor(chunk.original)).chosen(self.quota),
+            gather_examples(scores, detectors, self.verdicts).chosen(self.quota),
             moments_of(scores),
         )
 

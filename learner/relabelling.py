@@ -13,16 +13,17 @@ from neil.learner.compute.workers import Workers
 from neil.learner.knowledge import Knowledge
 from neil.learner.mining.observations import Observations
 from neil.learner.passes import CHUNKS_AT_ONCE, in_chunks
-from neil.learner.priors.appearance import Background
 from neil.learner.scoring.detectors import Bank
+from neil.learner.scoring.objects import PriorScores
+from neil.learner.scoring.predictions import Predictor
+from neil.learner.scoring.scenes import score_scenes, settle
 from neil.learner.staleness import Fingerprint, digest
 from neil.learner.store.records import Features
-from neil.learner.store.vectors import VectorStore
 from neil.ontology import Kind
 
 NOTICED = -2.0
 """A concept that scores under this everywhere in a photo neither labels it nor takes another's label."""
-_PHOTOS_AT_ONCE = 16
+_PHOTOS_AT_ONCE = 8
 
 
 def labels_fingerprint(known: Knowledge) -> Fingerprint:
@@ -89,33 +90,42 @@ def _changed_concepts(graph: Graph, labels: Fingerprint, known: Knowledge) -> se
 
 @dataclass(frozen=True, slots=True)
 class Screen:
-    """The job that tells in which photos some objects and scenes may show.
+    """The job that tells in which photos some objects and scenes may show."""
 
-    It leaves out competition, which only lowers a prior's score. That spares the scores of all other concepts.
-    """
-
-    background: Background
+    predictor: Predictor
     objects: Bank
     scenes: Bank
-    store: VectorStore
 
     @classmethod
     def of(cls, concepts: Collection[int], known: Knowledge) -> Self:
-        detectors = known.detectors
-        return cls(detectors.background, detectors.objects.only(concepts), detectors.scenes.only(concepts), known.store)
+        return cls(known.predictor(), known.detectors.objects.only(concepts), known.detectors.scenes.only(concepts))
 
     def __call__(self, slots: list[int]) -> list[bool]:
-        batches = torch.tensor(slots).split(_PHOTOS_AT_ONCE)
-        return torch.cat([self._shows(some) for some in batches]).tolist()
-
-    def _shows(self, slots: Tensor) -> Tensor:
-        shows = torch.zeros(len(slots), dtype=torch.bool)
+        shows, store = torch.zeros(len(slots), dtype=torch.bool), self.predictor.store
         if self.objects:
-            shows |= self._noticed(Kind.OBJECT, self.objects, Features.from_records(self.store.records(slots)))
+            batches = torch.tensor(slots).split(_PHOTOS_AT_ONCE)
+            shows |= torch.cat([self._shows_objects(Features.from_records(store.records(some))) for some in batches])
         if self.scenes:
-            shows |= self._noticed(Kind.SCENE, self.scenes, self.store.whole_photos(slots))
-        return shows
+            shows |= self._shows_scenes(store.whole_photos(torch.tensor(slots)))
+        return shows.tolist()
 
-    def _noticed(self, kind: Kind, bank: Bank, windows: Features) -> Tensor:
-        appearance = self.background.appearance(kind, bank, windows)
-        return (appearance + bank.trained.term(windows, appearance) > NOTICED).flatten(1).any(1)
+    def _shows_objects(self, features: Features) -> Tensor:
+        """Competition needs every object's score, and only lowers a prior. So it is worked out for few boxes."""
+        detectors, trained = self.predictor.detectors, self.objects.trained
+
+        def noticed(boxes: Features, prior: Tensor) -> Tensor:
+            return (prior + trained.term(boxes, prior) + trained.shift > NOTICED).any(-1)
+
+        appearance = detectors.background.appearance(Kind.OBJECT, self.objects, features)
+        photo, box = noticed(features, appearance).nonzero(as_tuple=True)
+        if trained.coefficients.any(1).all():  # a new concept may also lower the labels that it loses to
+            boxes, columns = features.pick(photo, box), [detectors.objects.columns[id] for id in self.objects.columns]
+            priors = PriorScores.of(boxes, detectors, self.predictor.competition)
+            photo = photo[noticed(boxes, (priors.without_facts + priors.relief)[..., columns])[:, 0]]
+        return torch.zeros(len(features), dtype=torch.bool).index_fill_(0, photo, True)
+
+    def _shows_scenes(self, photos: Features) -> Tensor:
+        detectors = self.predictor.detectors
+        alone, columns = score_scenes(photos, detectors), [detectors.scenes.columns[id] for id in self.scenes.columns]
+        training = self.scenes.trained.term(photos, settle(alone, detectors.scenes.from_feed)[:, None, columns])
+        return (alone[:, columns] + training[:, 0] > NOTICED).any(1)

@@ -10,6 +10,8 @@ SEMANTIC_SCALE = 112.0
 REGION_WEIGHT, OBJECT_OFFSET = 1.5, 5.0
 SEMANTIC_WEIGHT, SEMANTIC_SOFTNESS = 0.75, 0.5
 COMPETITION_WEIGHT = 0.45
+CATEGORY = 3.25
+"""The generality from which a word names a category, as "animal" and "furniture" do, and "dog" does not."""
 
 NO_SCENE = 9.0
 """A scene's name scores above this in a photo of that scene, and seldom in other photos."""

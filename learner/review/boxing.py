@@ -22,13 +22,13 @@ UNSEEN = 0.05
 LIKENESS = 1.0
 
 
-def photos_to_box(known: Knowledge, observations: Observations, slots: Tensor) -> list[tuple[int, float]]:
-    """Some of these slots, each with its worth once those before it are boxed."""
+def photos_to_box(known: Knowledge, observations: Observations) -> list[tuple[int, float]]:
+    """Slots, each with its worth once those before it are boxed."""
     objects, verdicts = known.detectors.objects.ids, known.verdicts
     taught = objects[known.detectors.objects.trained.taught & torch.isin(objects, verdicts.complete.concept)]
     concepts = (taught if len(taught) else objects).sort().values
     boxed = verdicts.complete.slot.unique()
-    slots = slots[~torch.isin(slots, boxed)]
+    slots = known.slots[~torch.isin(known.slots, boxed)]
     if not (len(slots) and len(concepts)):
         return []
     confirmed = verdicts.judged[verdicts.judged.confirmed]

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from neil.learner.scoring.constraints import Constraint
-from neil.learner.scoring.detectors import Bank
+from neil.learner.scoring.detectors import Bank, Detectors
+from neil.learner.tuning import CATEGORY
 from neil.ontology import Relation
 
 
@@ -22,34 +23,47 @@ class Competition:
     group: Tensor
     """The group that each object competes with, itself included."""
     group_without_facts: Tensor
+    kin: Tensor
+    """(objects, objects): whether two are the same, or joined by a chain of kind-of facts."""
 
     @classmethod
-    def of(cls, constraints: Iterable[Constraint], objects: Bank) -> Self:
-        """A broader and a narrower word do not compete. An object from a feed takes only from others like it."""
-        kinds: networkx.DiGraph[int] = networkx.DiGraph()
-        kinds.add_edges_from(
-            (objects.columns[c.subject_id], objects.columns[c.object_id])
+    def of(cls, constraints: Iterable[Constraint], detectors: Detectors) -> Self:
+        """A category does not compete with its kinds. An object from a feed takes only from others like it.
+
+        Siblings that the detectors confuse are mined as kinds too. So a mined fact counts only for a very general word.
+        """
+        objects, generality = detectors.objects, detectors.generality()
+        kinds = [
+            c
             for c in constraints
-            if c.relation is Relation.KIND_OF and {c.subject_id, c.object_id} <= objects.columns.keys()
-        )
+            if c.relation is Relation.KIND_OF and {c.subject_id, c.object_id} <= generality.keys()
+        ]
+        trusted = [c for c in kinds if c.confirmed or generality[c.object_id] >= CATEGORY]
         without_facts = (objects.from_feed[:, None] | ~objects.from_feed).numpy()
-        with_facts = without_facts.copy()
-        for narrower in kinds:
-            broader = list(networkx.descendants(kinds, narrower))
-            with_facts[narrower, broader] = with_facts[broader, narrower] = False
+        with_facts = without_facts & ~_joined(trusted, objects).numpy()
         numbers: dict[bytes, int] = {}
         group = [numbers.setdefault(row.tobytes(), len(numbers)) for row in (*with_facts, *without_facts)]
         members = torch.tensor([list(row) for row in numbers], dtype=torch.float32).view(len(numbers), len(objects))
-        return cls(members.T, *torch.tensor(group, dtype=torch.int64).view(2, len(objects)))
+        with_them, without_them = torch.tensor(group, dtype=torch.int64).view(2, len(objects))
+        return cls(members.T, with_them, without_them, _joined(kinds, objects).fill_diagonal_(True))
 
     def to(self, device: torch.device) -> Self:
-        return type(self)(self.members.to(device), self.group.to(device), self.group_without_facts.to(device))
+        members, group, without_facts = (
+            part.to(device) for part in (self.members, self.group, self.group_without_facts)
+        )
+        return type(self)(members, group, without_facts, self.kin)
 
     def totals(self, scores: Tensor) -> Tensor:
         """(..., groups): the log-sum-exp of the scores in each group."""
         top = scores.amax(-1, keepdim=True)
         return ((scores - top).clamp_(min=-60).exp_() @ self.members).log_().add_(top)
 
-    def competitors(self, column: int) -> Tensor:
-        """For each object, whether it competes with this one."""
-        return (self.members[:, self.group[column]] > 0).index_fill(0, torch.tensor(column), False)
+
+def _joined(kinds: Iterable[Constraint], objects: Bank) -> Tensor:
+    """(objects, objects): whether a chain of these facts leads from either to the other."""
+    graph: networkx.DiGraph[int] = networkx.DiGraph()
+    graph.add_edges_from((objects.columns[fact.subject_id], objects.columns[fact.object_id]) for fact in kinds)
+    joined = torch.zeros(len(objects), len(objects), dtype=torch.bool)
+    for narrower in graph:
+        joined[narrower, list(networkx.descendants(graph, narrower))] = True
+    return joined | joined.T

@@ -79,11 +79,12 @@ class PriorScores(NamedTuple):
 
 
 def detect_objects(features: Features, detectors: Detectors, competition: Competition, floor: float) -> Detections:
-    """Detections that score under `floor` are left out."""
+    """Detections that score under `floor`, before `Trained.shift`, are left out."""
     if not detectors.objects:
         return Detections.none().to(features.boxes.device)
     priors = PriorScores.of(features, detectors, competition)
-    training = detectors.objects.trained.term(features, priors.without_facts)
+    trained = detectors.objects.trained
+    training = trained.term(features, priors.without_facts)
     found = Survivors.join(
         list(_survivors(priors.without_facts + priors.relief + training, features, detectors, floor))
     )
@@ -91,7 +92,9 @@ def detect_objects(features: Features, detectors: Detectors, competition: Compet
     at = found.photo, found.box, found.column
     appearance, relief = priors.appearance(*at), priors.relief[at]
     competing = priors.without_facts[at] + relief - appearance
-    return Detections(*at, found.corners, appearance, competing, found.overlap, training[at], relief)
+    return Detections(
+        *at, found.corners, appearance, competing, found.overlap, training[at] + trained.shift[found.column], relief
+    )
 
 
 def _survivors(scores: Tensor, features: Features, detectors: Detectors, floor: float) -> Iterator[Survivors]:

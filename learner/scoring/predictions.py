@@ -21,7 +21,7 @@ SCORES_AT_ONCE = {"cpu": 2**19, "cuda": 2**21}
 """Of boxes by concepts. Small tables stay in a processor's cache, and four threads share a GPU's memory."""
 NOT_STORED = -1
 FAINT_ATTRIBUTE = -3.5
-POSSIBLE_LABEL = -2.0
+POSSIBLE_LABEL = -1.2
 """Under these log-odds, context cannot make a label, so no subcategory is looked for."""
 
 

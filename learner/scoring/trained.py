@@ -22,25 +22,30 @@ class Trained(Columns):
     """A row for each concept of a bank. That of an untrained one is zero."""
 
     coefficients: Tensor
-    """Of each view's vector, then of the size features, then a bias, and last of the prior score."""
+    """Of each view's vector, then of the size features, a bias, of the prior score, and last `shift`."""
     taught: Tensor
     """Whether people's decisions had a part in it."""
 
     @classmethod
     def of(cls, concepts: Sequence[int], size: int, trained: Mapping[int, Tensor], taught: Container[int]) -> Self:
         """`size` is that of the vectors of all views together."""
-        coefficients = torch.zeros(len(concepts), size + SIZE_FEATURES + 2)
+        coefficients = torch.zeros(len(concepts), size + SIZE_FEATURES + 3)
         for row, concept in enumerate(concepts):
             if concept in trained:
                 coefficients[row] = trained[concept]
         return cls(coefficients, torch.tensor([concept in taught for concept in concepts], dtype=torch.bool))
+
+    @property
+    def shift(self) -> Tensor:
+        """Log-odds that are added after suppression, so that they change no concept's ranking."""
+        return self.coefficients[:, -1]
 
     def term(self, features: Features, prior: Tensor) -> Tensor:
         """(photos, boxes, concepts), as `prior` is: the log-odds to add to it."""
         if not self.coefficients.any():
             return torch.zeros_like(prior)
         widths = [vectors.shape[-1] for vectors in features.vectors.values()]
-        *by_view, by_size, bias, by_prior = self.coefficients.T.split([*widths, SIZE_FEATURES, 1, 1])
+        *by_view, by_size, bias, by_prior, _ = self.coefficients.T.split([*widths, SIZE_FEATURES, 1, 1, 1])
         term: Tensor = bias.addcmul(prior, by_prior)
         for vectors, weights in zip(features.vectors.values(), by_view, strict=True):
             term += vectors @ weights

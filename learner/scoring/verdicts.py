@@ -19,14 +19,18 @@ _CONCEPTS = 2**32
 
 
 @dataclass(frozen=True, slots=True)
-class Judged(Columns):
-    """Verdicts on encoded photos, in the order of their slots."""
-
+class Regions(Columns):
     slot: Tensor
-    concept: Tensor
     corners: Tensor
     whole: Tensor
-    """Whether it is about the whole photo. Its corners are then the frame's."""
+    """Whether it is the whole photo. Its corners are then the frame's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judged(Regions):
+    """Verdicts on encoded photos, in the order of their slots."""
+
+    concept: Tensor
     confirmed: Tensor
     drawn: Tensor
     """Whether it is a confirmed box that the learner had not found."""
@@ -55,9 +59,9 @@ class Verdicts:
         ]
         self.judged = Judged(
             torch.tensor([slots[instance.photo_id] for instance in instances], dtype=torch.int64),
-            torch.tensor([instance.concept_id for instance in instances], dtype=torch.int64),
             torch.stack(corners) if corners else torch.empty(0, 4),
             torch.tensor([instance.box is None for instance in instances], dtype=torch.bool),
+            torch.tensor([instance.concept_id for instance in instances], dtype=torch.int64),
             torch.tensor([instance.verdict is Verdict.CONFIRMED for instance in instances], dtype=torch.bool),
             torch.tensor([i.verdict is Verdict.CONFIRMED and i.iteration is None for i in instances], dtype=torch.bool),
         )

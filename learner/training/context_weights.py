@@ -11,7 +11,7 @@ from neil.learner.scoring.context import Family, Support
 from neil.learner.scoring.scores import Scores
 
 LEAST, MOST = 0.05, 1.0
-CAUTION = 0.25
+CAUTION = 0.12
 """Both encoders see a box's surroundings too, so most of what context predicts is in their scores already."""
 RIDGE = 20.0
 """Holds weights near zero until many detections support them."""

@@ -20,8 +20,6 @@ EXAMPLES_IN_ALL = 250_000
 """Between those limits, concepts share this many."""
 BEST_KEPT = 100
 """A concept's best are all kept, so that a rare one keeps its positives. The rest are sampled."""
-SCENE_FLOOR = -10.0
-"""A photo that scores lower is too easy a negative to keep."""
 DEPTH_A_PHOTO = 20
 """How far down its ranking a concept samples. A crowded collection has its hard negatives this deep."""
 
@@ -77,8 +75,7 @@ class Examples(Columns):
         return merged[torch.isin(merged.concept, torch.tensor(list(concepts)))].chosen(quota)
 
 
-def gather_examples(scores: Scores, detectors: Detectors, verdicts: Verdicts, original: Tensor) -> Examples:
-    """`original` marks the photos that may give examples. A near-duplicate would count its twin twice."""
+def gather_examples(scores: Scores, detectors: Detectors, verdicts: Verdicts) -> Examples:
     predictions, from_feed = scores.predictions, detectors.scenes.from_feed
     found, photos = predictions.objects, predictions.photos
     final = scores.objects(), scenes.settle(scores.scenes_alone(), from_feed)
@@ -93,10 +90,10 @@ def gather_examples(scores: Scores, detectors: Detectors, verdicts: Verdicts, or
     )
 
     untrained = scenes.settle(photos.scenes + scores.scene_context(), from_feed)
-    photo, column = cells = (original[:, None] & (untrained.maximum(scene_scores) > SCENE_FLOOR)).nonzero(as_tuple=True)
+    photo, column = cells = torch.ones_like(untrained).nonzero(as_tuple=True)
     whole_photos = Examples(
         *(detectors.scenes.ids[column], photos.slot[photo], torch.full_like(photo, WHOLE_PHOTO)),
         *(FRAME.expand(len(photo), 4), scene_scores[cells], untrained[cells], untrained[cells]),
         torch.ones(len(photo), dtype=torch.float64),
     )
-    return Examples.join([objects[original[found.photo]], whole_photos])
+    return Examples.join([objects, whole_photos])

@@ -1,6 +1,6 @@
 """Fits a detector once for each fold of a cross-validation, and last on all the rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import torch
@@ -22,31 +22,27 @@ class Rows(Columns):
     features: Tensor
     target: Tensor
     weight: Tensor
-    """Both (rows, fits)."""
+    """(rows, fits)."""
     fold: Tensor
 
     @classmethod
-    def of(cls, features: Tensor, target: Tensor, weight: Tensor, fits: int, fold: Tensor | None = None) -> Self:
-        """Targets and weights are (rows, fits), or (rows,) if all fits share them. No fit sees its own fold."""
+    def of(cls, features: Tensor, target: Tensor, weight: Tensor, fits: int = 1, fold: Tensor | None = None) -> Self:
+        """No fit sees its own fold, and the last sees every row."""
         fold = torch.full((len(features),), NEVER_HELD_OUT) if fold is None else fold
-        target, weight = (column if column.dim() == 2 else column[:, None] for column in (target, weight))
         seen = fold[:, None] != torch.arange(fits)
         seen[:, -1] = True
-        rows = cls(features, target.expand(-1, fits).float(), weight * seen.float(), fold)
-        return rows[(rows.weight > 0).any(1)]
-
-    def weighted(self, factor: float) -> Self:
-        return replace(self, weight=self.weight * factor)
+        rows = cls(features, target.float(), weight[:, None] * seen.float(), fold)
+        return rows[weight > 0]
 
 
 def fit(rows: Rows, prior: Tensor, variances: Tensor) -> Tensor:
     """(settings, fits, features), for `variances` (settings, features) round the coefficients `prior`."""
-    fits, offsets = rows.target.shape[1], rows.features @ prior
+    fits, offsets = rows.weight.shape[1], rows.features @ prior
     # Centred on the likely positives, so that the bias alone moves them all, and the rest tells them apart.
-    likely = rows.weight[:, -1] * (rows.target[:, -1] + offsets.sigmoid()) + 1e-12
+    likely = rows.weight[:, -1] * (rows.target + offsets.sigmoid()) + 1e-12
     centre = (likely @ rows.features / likely.sum()).index_fill_(0, torch.tensor(BIAS % len(prior)), 0)
-    targets, weights = (column.T.repeat(len(variances), 1) for column in (rows.target, rows.weight))
-    changes = fit_logistic(rows.features - centre, offsets, targets, weights, variances.repeat_interleave(fits, 0))
+    weights = rows.weight.T.repeat(len(variances), 1)
+    changes = fit_logistic(rows.features - centre, offsets, rows.target, weights, variances.repeat_interleave(fits, 0))
     changes[:, BIAS] -= changes @ centre
     return (prior + changes).view(len(variances), fits, -1)
 
@@ -55,7 +51,7 @@ def setting_shares(rows: Rows, coefficients: Tensor) -> Tensor:
     """Each setting's share, by its held-out loss. With a dozen photos, a blend is steadier than the best alone."""
     rows = rows[rows.fold != NEVER_HELD_OUT]
     scores = (coefficients @ rows.features.T).gather(1, rows.fold.expand(len(coefficients), 1, -1))[:, 0]
-    losses = binary_cross_entropy_with_logits(scores, rows.target[:, -1].expand_as(scores), reduction="none")
+    losses = binary_cross_entropy_with_logits(scores, rows.target.expand_as(scores), reduction="none")
     totals = losses @ rows.weight[:, -1] + 1e-6
     return (-BLENDING * totals / totals.min()).softmax(0)
 

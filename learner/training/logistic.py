@@ -6,13 +6,11 @@ from torch.nn.functional import softplus
 
 STEPS = 40
 CONVERGED = 1e-3
-"""The fall in the loss below which a step counts as none."""
+"""The squared, preconditioned gradient at which a fit is done."""
 _CUTS, _ROUNDING, _TINY = 20, 1e-4, 1e-12
 
 
-def fit_logistic(
-    features: Tensor, offsets: Tensor, targets: Tensor, weights: Tensor, variances: Tensor, start: Tensor | None = None
-) -> Tensor:
+def fit_logistic(features: Tensor, offsets: Tensor, targets: Tensor, weights: Tensor, variances: Tensor) -> Tensor:
     """The coefficients (fits, features) of the model `sigmoid(offsets + coefficients @ features.T)`.
 
     `features` is (examples, features). `offsets`, `targets` and `weights` broadcast to (fits, examples). `variances`
@@ -22,8 +20,7 @@ def fit_logistic(
     step. The libraries' solvers take one fit at a time, and no offsets or soft targets.
     """
     deviations = variances.sqrt()
-    scaled = torch.zeros_like(variances) if start is None else start / deviations.clamp(min=_TINY) * (deviations > 0)
-    scores = offsets + (scaled * deviations) @ features.T
+    scaled, scores = torch.zeros_like(variances), offsets.expand(len(variances), len(features))
     squares, loss = features.square(), _loss(scores, targets, weights, scaled)
     direction, last_gradient, last_size = torch.zeros_like(scaled), torch.zeros_like(scaled), torch.tensor(1.0)
     for _ in range(STEPS):

@@ -51,20 +51,20 @@ class FeatureSpace:
         ]
         return torch.cat([*by_view, size_features(windows.boxes), torch.ones_like(windows.boxes[..., :1])], -1)
 
-    def prior_alone(self, shift: float = 0) -> Tensor:
+    def prior_alone(self) -> Tensor:
         """The coefficients of a detector that repeats its prior."""
-        return torch.cat([torch.zeros(self.components + SIZE_FEATURES), torch.tensor([shift, 1.0])])
+        return torch.cat([torch.zeros(self.components + SIZE_FEATURES + 1), torch.ones(1)])
 
     def variances(self, vectors: float, sizes: float, bias: float, prior: float) -> Tensor:
         """How far each coefficient is expected to move from `prior_alone`."""
         counts = torch.tensor([self.components, SIZE_FEATURES, 1, 1])
         return torch.tensor([vectors, sizes, bias, prior], dtype=torch.float32).repeat_interleave(counts)
 
-    def for_scoring(self, coefficients: Tensor) -> Tensor:
+    def for_scoring(self, coefficients: Tensor, shift: float) -> Tensor:
         """As `Trained` holds them: for the stored vectors, and adding to the prior."""
         *by_view, by_size, bias, by_prior = coefficients.split(
             [*(axes.shape[1] for axes in self.axes.values()), SIZE_FEATURES, 1, 1]
         )
         weights = [axes @ own for axes, own in zip(self.axes.values(), by_view, strict=True)]
         centring = torch.cat(weights) @ torch.cat(list(self.means.values()))
-        return torch.cat([*weights, by_size, bias - centring, by_prior - 1])
+        return torch.cat([*weights, by_size, bias - centring, by_prior - 1, torch.tensor([shift])])

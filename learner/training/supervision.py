@@ -8,7 +8,7 @@ from torch import Tensor
 
 from neil.learner.compute.arrays import distinct, spread
 from neil.learner.compute.geometry import iou
-from neil.learner.scoring.verdicts import Judged, Verdicts
+from neil.learner.scoring.verdicts import Judged, Regions, Verdicts
 from neil.learner.store.records import WHOLE_PHOTO
 from neil.learner.training.fitting import FOLDS, NEVER_HELD_OUT
 from neil.learner.training.windows import Windows
@@ -55,6 +55,11 @@ class Teaching:
         """Whether a photo with a confirmed instance can be held out, and another still teach."""
         return len(self.confirmed.slot.unique()) > 1
 
+    @property
+    def can_be_calibrated(self) -> bool:
+        """Only complete photos show which detections are wrong."""
+        return self.can_be_validated and len(self.complete) > 1
+
     def folds(self, slots: Tensor) -> Tensor:
         """The fold of each of these photos. Those with a confirmed instance are dealt first, so folds share them."""
         taught = self.slots
@@ -67,13 +72,9 @@ class Teaching:
 
         `siblings` are the confirmed instances of concepts that exclude this one.
         """
-        photo, fit = _fits(windows, self.confirmed)
-        best = fit.amax(1, keepdim=True).clamp(min=1e-6)
-        share = (fit / best).pow(SHARPNESS) * ((fit > SAME_THING) | (fit == best))
-        target, overlap = _highest(windows, photo, share), _highest(windows, photo, fit)
+        target, overlap = box_targets(windows, self.confirmed)
         rejected, others = (
-            _highest(windows, *_fits(windows, judged)) > SAME_THING
-            for judged in (self.judged[~self.judged.confirmed], siblings)
+            box_targets(windows, judged)[1] > SAME_THING for judged in (self.judged[~self.judged.confirmed], siblings)
         )
         misses = others | ((overlap > NEAR_MISS) & near_misses)
         weight = torch.where((target > 0) | rejected, VERDICT_WEIGHT, MISS_WEIGHT * misses)
@@ -81,13 +82,16 @@ class Teaching:
         return target, weight * torch.where(target > 0, overlap / POOR_FIT, 1).clamp(max=1)
 
 
-def _fits(windows: Windows, judged: Judged) -> tuple[Tensor, Tensor]:
-    """For the verdicts on these photos: each one's photo, and its IoU with every window there."""
-    judged = judged[torch.isin(judged.slot, windows.slot)]
-    photo = torch.searchsorted(windows.slot, judged.slot)
-    same_sort = (windows.box[photo] == WHOLE_PHOTO) == judged.whole[:, None]
-    return photo, iou(windows.corners[photo], judged.corners[:, None]) * same_sort
-
-
-def _highest(windows: Windows, photo: Tensor, values: Tensor) -> Tensor:
-    return torch.zeros(windows.box.shape).scatter_reduce_(0, photo[:, None].expand_as(values), values, "amax")
+def box_targets(windows: Windows, boxes: Regions) -> tuple[Tensor, Tensor]:
+    """Both (photos, windows): the target that these boxes give each window, and its highest IoU with any of them."""
+    boxes = boxes[torch.isin(boxes.slot, windows.slot)]
+    photo = torch.searchsorted(windows.slot, boxes.slot)
+    same_sort = (windows.box[photo] == WHOLE_PHOTO) == boxes.whole[:, None]
+    fit = iou(windows.corners[photo], boxes.corners[:, None]) * same_sort
+    best = fit.amax(1, keepdim=True).clamp(min=1e-6)
+    share = (fit / best).pow(SHARPNESS) * ((fit > SAME_THING) | (fit == best))
+    target, overlap = (
+        torch.zeros(windows.box.shape).scatter_reduce_(0, photo[:, None].expand_as(fit), values, "amax")
+        for values in (share, fit)
+    )
+    return target, overlap

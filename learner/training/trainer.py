@@ -13,10 +13,10 @@ from neil.learner.scoring.predictions import Predictor
 from neil.learner.scoring.verdicts import Judged, Verdicts
 from neil.learner.training.box_fitting import BoxFit
 from neil.learner.training.calibration import shift_without_labels
-from neil.learner.training.detector import TaughtConcept, train_untaught
 from neil.learner.training.examples import Examples
-from neil.learner.training.self_training import Places, Unlabelled
+from neil.learner.training.self_training import FOR_OBJECTS, FOR_SCENES, Places, Unlabelled, self_train
 from neil.learner.training.supervision import MOST_COMPLETE, MOST_PARTIAL, Teaching
+from neil.learner.training.taught import TaughtConcept
 from neil.learner.training.windows import WindowReader
 from neil.ontology import Kind, Quality
 from neil.ontology.progress import Progress
@@ -81,20 +81,22 @@ class Trainer:
 
         def train(concept: int) -> Outcome:
             teaching, rows = batch[concept], rows_of.get(concept, columns[:0])
-            prior = space.prior_alone(shift_without_labels(examples[rows]) if kind is Kind.OBJECT else 0)
+            shift = shift_without_labels(examples[rows]) if kind is Kind.OBJECT else 0
             rows = rows[~torch.isin(examples.slot[rows], teaching.slots)]
             own = examples[rows]
-            unlabelled = Unlabelled(own.slot, own.box, own.corners, features[rows], own.untrained - features[rows, -1])
-            if windows is None or concept not in taught:
-                result, used = train_untaught(unlabelled, prior, space), own.slot
-            else:
+            # A name that has to be raised may have found the wrong thing, so that must not add to its positives.
+            surroundings = own.untrained - features[rows, -1] + min(shift, 0)
+            unlabelled = Unlabelled(own.slot, own.box, own.corners, features[rows], surroundings)
+            result, used = self_train(unlabelled, space, FOR_OBJECTS if kind is Kind.OBJECT else FOR_SCENES), own.slot
+            if windows is not None and concept in taught:
                 result = TaughtConcept(
-                    *(concept, teaching, self._siblings(kind, concept, confirmed), unlabelled, prior, space),
-                    *(windows, taught.index(concept), sample, kind is Kind.OBJECT),
+                    *(concept, teaching, self._siblings(kind, concept, confirmed), unlabelled, result.coefficients),
+                    *(space, windows, taught.index(concept), sample, kind is Kind.OBJECT),
                     held_out_corners if self._corrects(concept) else None,
                 ).train()
-                used = torch.cat([own.slot, teaching.slots, sample])
-            return Outcome(concept, space.for_scoring(result.coefficients), used.unique(), *result[1:])
+                used = torch.cat([used, teaching.slots, sample])
+            coefficients = space.for_scoring(result.coefficients, shift * result.trust)
+            return Outcome(concept, coefficients, distinct(used), result.positives, result.quality, result.drifted)
 
         return THREADS.map(train, list(batch), THREADS_AT_ONCE)
 
@@ -113,8 +115,8 @@ class Trainer:
         """The confirmed instances of the concepts that exclude this one. Attributes exclude nothing."""
         if kind is Kind.OBJECT:
             objects = self.predictor.detectors.objects
-            competitors = objects.ids[self.predictor.competition.competitors(objects.columns[concept])]
-            return confirmed[torch.isin(confirmed.concept, competitors)]
+            kin = objects.ids[self.predictor.competition.kin[objects.columns[concept]]]
+            return confirmed[~torch.isin(confirmed.concept, kin)]
         return confirmed[(confirmed.concept != concept) & (kind is Kind.SCENE)]
 
 

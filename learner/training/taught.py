@@ -1,0 +1,160 @@
+"""Trains a concept that people have taught: on their decisions, and then on what it finds in other photos too."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from neil.learner.compute.arrays import spread, weighted_sample
+from neil.learner.scoring.suppression import CORRECTED_BOXES, STORED_BOXES, suppress
+from neil.learner.scoring.verdicts import Judged, Regions
+from neil.learner.store.records import WHOLE_PHOTO
+from neil.learner.training.calibration import HeldOut
+from neil.learner.training.fitting import FOLDS, Rows, fit, rescaled, setting_shares
+from neil.learner.training.self_training import Places, Result, Unlabelled, blended
+from neil.learner.training.space import FeatureSpace
+from neil.learner.training.supervision import Teaching, box_targets
+from neil.learner.training.windows import Windows
+from neil.ontology import Quality
+from neil.ontology.instances import SAME_THING
+
+USUAL = 12.0, 1.0
+SETTINGS = [(vectors, sizes) for vectors in (3.0, 12.0, 48.0) for sizes in (0.1, 3.0)]
+"""The variances for vectors and sizes: without cross-validation, and among which it chooses."""
+BIAS_VARIANCE, PRIOR_VARIANCE = 100.0, 0.3
+MOST_POSITIVES, MOST_NEGATIVES, MOST_BACKGROUND = 800, 1600, 800
+BACKGROUND_WEIGHT, BACKGROUND_SHARE = 0.05, 0.5
+"""The weight of an undecided window, and its target as a share of its probability by the prior."""
+ANCHOR_WEIGHT = 0.3
+"""Of each stored example."""
+SURE, UNLIKELY = 0.8, -3.0
+"""The log-odds over which a detection is a positive, and under which it is a negative."""
+OWN_WEIGHT, PARTIAL_OWN_WEIGHT = 0.5, 0.05
+"""Of a window with a pseudo-label. Without complete photos the teacher is not calibrated, and misses much."""
+HEAD_START, MISSED = 1.5, -2.0
+"""The untaught detector counts as having found so many instances. It has missed one that scores under this."""
+FLOOR = -4.0
+
+
+@dataclass(frozen=True, slots=True)
+class TaughtConcept:
+    id: int
+    teaching: Teaching
+    siblings: Judged
+    examples: Unlabelled
+    prior: Tensor
+    """The coefficients that it would have untaught."""
+    space: FeatureSpace
+    windows: Windows
+    column: int
+    """In `windows.priors`."""
+    sample: Tensor
+    """The slots of photos that stand for the collection."""
+    is_object: bool
+    corrected: Callable[[Tensor], Tensor] | None
+    """Gives the held-out corners of photos, if its boxes are corrected."""
+
+    def train(self) -> Result:
+        teaching, windows = self.teaching, self.windows
+        target, weight = teaching.targets(windows, self.siblings, near_misses=self.is_object)
+        sampled, taught = torch.isin(windows.slot, self.sample), torch.isin(windows.slot, teaching.slots)
+        weight *= (sampled | taught)[:, None]  # other photos were read for other concepts
+        undecided = sampled[:, None] & (weight == 0)
+
+        trust = self._trust(target)
+        fits = FOLDS + 1 if teaching.can_be_validated else 1
+        rows = Rows.join([self._rows(target, weight, self.prior, fits), self._anchors(undecided, trust, fits)])
+        teachers, variances = self._teachers(rows)
+        teacher, quality = self._calibrated(teachers)
+
+        # The second fit also meets the negatives that the first got wrong.
+        found = self._detections(teacher, sampled & ~taught)
+        own_target, own_weight = self._pseudo_labels(found, teacher)
+        own_weight *= (OWN_WEIGHT if teaching.can_be_calibrated else PARTIAL_OWN_WEIGHT) * undecided * ~taught[:, None]
+        rows = Rows.join(
+            [
+                self._rows(target, weight, teacher),
+                self._anchors(undecided, trust),
+                self._rows(own_target, own_weight, teacher),
+            ]
+        )
+        student = fit(rows, self.prior, variances[None])[0, 0]
+        final = blended(student, teacher, found, 1) if own_weight.any() else teacher
+
+        photo, window = (target == 1).nonzero(as_tuple=True)
+        confirmed = Places(windows.slot[photo], windows.box[photo, window], windows.corners[photo, window])
+        positives = Places.join([confirmed, self.examples.typical(teacher)])
+        return Result(teacher if final is None else final, positives, quality, final is None, trust)
+
+    def _trust(self, target: Tensor) -> float:
+        """In the untaught detector, from 1 down: it falls with each confirmed instance that the detector missed."""
+        if self.teaching.can_be_calibrated:
+            return 0
+        photo, window = (target == 1).nonzero(as_tuple=True)
+        found = (self.windows.features(photo, window, self.column) @ self.prior - MISSED).sigmoid()
+        found *= ~torch.isin(self.windows.slot[photo], self.teaching.complete)
+        return float((HEAD_START + found.sum()) / (HEAD_START + len(found)))
+
+    def _rows(self, target: Tensor, weight: Tensor, detector: Tensor, fits: int = 1) -> Rows:
+        """Where there are too many negatives, those that the detector gets wrong are the likeliest to be drawn."""
+        photos = weight.any(1).nonzero()[:, 0]
+        target, weight = target[photos], weight[photos]
+        positive, negative = weight * (target > 0), weight * (target == 0)
+        hard = negative * (self.windows.scores(photos, self.column, detector) + 2).sigmoid()
+        importance = hard / hard.sum().clamp(min=1e-9) + 0.5 * negative / negative.sum().clamp(min=1e-9)
+        stands_for = weighted_sample(positive, MOST_POSITIVES) + weighted_sample(importance, MOST_NEGATIVES)
+        row, window = stands_for.nonzero(as_tuple=True)
+        features, folds = self.windows.features(photos[row], window, self.column), self._folds(photos[row])
+        return Rows.of(features, target[row, window], (weight * stands_for)[row, window], fits, folds)
+
+    def _anchors(self, undecided: Tensor, trust: float, fits: int = 1) -> Rows:
+        """Weak rows that hold the detector to its prior wherever people have decided nothing."""
+        undecided = undecided & (not self.teaching.can_be_calibrated)
+        photo, window = undecided.nonzero()[spread(int(undecided.sum()), MOST_BACKGROUND)].T
+        background, examples = self.windows.features(photo, window, self.column), self.examples.features
+        target = torch.cat(
+            [BACKGROUND_SHARE * trust * (background @ self.prior).sigmoid(), (examples @ self.prior).sigmoid()]
+        )
+        weights = BACKGROUND_WEIGHT, ANCHOR_WEIGHT * trust**3
+        weight = torch.tensor(weights).repeat_interleave(torch.tensor([len(background), len(examples)]))
+        return Rows.of(torch.cat([background, examples]), target, weight, fits)
+
+    def _teachers(self, rows: Rows) -> tuple[Tensor, Tensor]:
+        """The detectors (fits, features) from people's decisions alone, and the variances that suit them."""
+        choosing = self.teaching.can_be_calibrated
+        settings = SETTINGS if choosing else [USUAL]
+        variances = torch.stack([self.space.variances(*setting, BIAS_VARIANCE, PRIOR_VARIANCE) for setting in settings])
+        coefficients = fit(rows, self.prior, variances)
+        shares = setting_shares(rows, coefficients) if choosing else torch.ones(1)
+        return torch.tensordot(shares, coefficients, 1), (shares @ variances.log()).exp()
+
+    def _calibrated(self, detectors: Tensor) -> tuple[Tensor, Quality]:
+        teaching, windows = self.teaching, self.windows
+        if not teaching.can_be_validated:
+            return detectors[-1], Quality(self.id, None, None, len(teaching.slots), len(teaching.confirmed))
+        photos = torch.searchsorted(windows.slot, teaching.slots)
+        scores = windows.scores(photos, self.column, detectors[self._folds(photos)])
+        corners = self.corrected(teaching.slots) if self.corrected else windows.corners[photos]
+        limits = CORRECTED_BOXES if self.corrected else STORED_BOXES
+        scale, shift = HeldOut.of(teaching, scores, corners, limits).platt_scaling()
+        quality = HeldOut.of(teaching, scale * scores + shift, corners, limits).quality(self.id)
+        return rescaled(detectors[-1], scale, shift), quality
+
+    def _detections(self, teacher: Tensor, untaught: Tensor) -> Unlabelled:
+        windows, photos = self.windows, untaught.nonzero()[:, 0]
+        scores = windows.scores(photos, self.column, teacher)
+        found = suppress(scores[..., None], windows.corners[photos], CORRECTED_BOXES, FLOOR)
+        photo, window = photos[found.photo], found.box
+        features = windows.features(photo, window, self.column)
+        return Unlabelled(windows.slot[photo], windows.box[photo, window], found.corners, features, found.overlap)
+
+    def _pseudo_labels(self, found: Unlabelled, teacher: Tensor) -> tuple[Tensor, Tensor]:
+        """Targets and weights, as if the sure detections were the boxes of complete photos."""
+        regions, scores = Regions(found.slot, found.corners, found.box == WHOLE_PHOTO), found.scores(teacher)
+        target, _ = box_targets(self.windows, regions[scores > SURE])
+        _, in_doubt = box_targets(self.windows, regions[(scores > UNLIKELY) & (scores <= SURE)])
+        return target, (((target > 0) | (in_doubt <= SAME_THING)) & target.any()).float()
+
+    def _folds(self, photos: Tensor) -> Tensor:
+        return self.teaching.folds(self.windows.slot)[photos]
