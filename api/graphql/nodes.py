@@ -194,7 +194,7 @@ class ScoreTerm:
 
 
 @strawberry.interface(description="A concept seen in a photo. An attribute of an object has that object's box.")
-class Annotation:
+class Sighting:
     seen: strawberry.Private[ontology.Label | ontology.Instance]
 
     @strawberry.field
@@ -219,7 +219,7 @@ class Annotation:
 
 
 @strawberry.type(description="A stored label. Its id lasts for as long as the same concept is seen in the same box.")
-class Instance(Annotation):
+class Instance(Sighting):
     id: strawberry.ID
     crop: Crop
     trains: bool = strawberry.field(description="Whether detectors are trained on it.")

@@ -7,7 +7,7 @@ from typing import Self
 import strawberry
 
 from neil import questions
-from neil.api.graphql.nodes import Annotation, Concept, Fact, Photo
+from neil.api.graphql.nodes import Concept, Fact, Photo, Sighting
 from neil.api.graphql.values import Iteration
 from neil.ontology import Relation
 from neil.reports import Overview
@@ -74,7 +74,7 @@ class SearchHit:
 
 
 @strawberry.type(description="A label of an uploaded photo. It is not stored.")
-class Label(Annotation):
+class Label(Sighting):
     pass
 
 

@@ -79,9 +79,7 @@ class Observations(Columns):
 
     @classmethod
     def stored(cls, graph: Graph) -> Self:
-        """Columns are read by their order, since format 2 had another name for `probability`."""
-        shards = (cls(*unpack(content).values()) for content in graph.iterations.all_arrays(_STORED))
-        return cls.join([cls.none(), *shards])
+        return cls.join([cls.none(), *(cls(**unpack(content)) for content in graph.iterations.all_arrays(_STORED))])
 
     def store(self, graph: Graph, changed: Tensor) -> None:
         """In one entry a shard. Only those with a `changed` slot are written."""

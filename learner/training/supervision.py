@@ -21,7 +21,7 @@ SHARPNESS = 1.5
 POOR_FIT = 0.3
 """The best window of a box teaches even under this IoU, but with less weight."""
 NEAR_MISS = 0.15
-VERDICT_WEIGHT, MISS_WEIGHT = 4.0, 2.0
+VERDICT_WEIGHT, MISS_WEIGHT = 3.0, 2.0
 """In a partial photo. A window of a complete photo weighs 1."""
 
 

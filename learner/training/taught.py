@@ -19,10 +19,19 @@ from neil.learner.training.windows import Windows
 from neil.ontology import Quality
 from neil.ontology.instances import SAME_THING
 
-USUAL = 12.0, 1.0
-SETTINGS = [(vectors, sizes) for vectors in (3.0, 12.0, 48.0) for sizes in (0.1, 3.0)]
-"""The variances for vectors and sizes: without cross-validation, and among which it chooses."""
-BIAS_VARIANCE, PRIOR_VARIANCE = 100.0, 0.3
+SETTINGS = [
+    (0.3, 0.001, 0.003),
+    (1, 0.01, 0.01),
+    (4, 0.01, 0.05),
+    (16, 0.01, 0.2),
+    (4, 1, 0.2),
+    (16, 2, 0.3),
+    (48, 2, 0.3),
+]
+"""How far the coefficients of vectors, of sizes and of the prior may move, as variances. Cross-validation chooses."""
+TRUSTING, DISTRUSTING = (0.5, 0.001, 0.001), (40, 6, 1)
+"""Without complete photos, the setting lies between these, by how well the prior finds the confirmed instances."""
+BIAS_VARIANCE = 100.0
 MOST_POSITIVES, MOST_NEGATIVES, MOST_BACKGROUND = 800, 1600, 800
 BACKGROUND_WEIGHT, BACKGROUND_SHARE = 0.05, 0.5
 """The weight of an undecided window, and its target as a share of its probability by the prior."""
@@ -32,7 +41,7 @@ SURE, UNLIKELY = 0.8, -3.0
 """The log-odds over which a detection is a positive, and under which it is a negative."""
 OWN_WEIGHT, PARTIAL_OWN_WEIGHT = 0.5, 0.05
 """Of a window with a pseudo-label. Without complete photos the teacher is not calibrated, and misses much."""
-HEAD_START, MISSED = 1.5, -2.0
+HEAD_START, MISSED = 1.0, -2.0
 """The untaught detector counts as having found so many instances. It has missed one that scores under this."""
 FLOOR = -4.0
 
@@ -65,7 +74,7 @@ class TaughtConcept:
         trust = self._trust(target)
         fits = FOLDS + 1 if teaching.can_be_validated else 1
         rows = Rows.join([self._rows(target, weight, self.prior, fits), self._anchors(undecided, trust, fits)])
-        teachers, variances = self._teachers(rows)
+        teachers, variances = self._teachers(rows, trust)
         teacher, quality = self._calibrated(teachers)
 
         # The second fit also meets the negatives that the first got wrong.
@@ -120,14 +129,16 @@ class TaughtConcept:
         weight = torch.tensor(weights).repeat_interleave(torch.tensor([len(background), len(examples)]))
         return Rows.of(torch.cat([background, examples]), target, weight, fits)
 
-    def _teachers(self, rows: Rows) -> tuple[Tensor, Tensor]:
+    def _teachers(self, rows: Rows, trust: float) -> tuple[Tensor, Tensor]:
         """The detectors (fits, features) from people's decisions alone, and the variances that suit them."""
-        choosing = self.teaching.can_be_calibrated
-        settings = SETTINGS if choosing else [USUAL]
-        variances = torch.stack([self.space.variances(*setting, BIAS_VARIANCE, PRIOR_VARIANCE) for setting in settings])
-        coefficients = fit(rows, self.prior, variances)
-        shares = setting_shares(rows, coefficients) if choosing else torch.ones(1)
-        return torch.tensordot(shares, coefficients, 1), (shares @ variances.log()).exp()
+        settings = SETTINGS if self.teaching.can_be_calibrated else [TRUSTING, DISTRUSTING]
+        variances = torch.stack([self.space.variances(v, sizes, BIAS_VARIANCE, prior) for v, sizes, prior in settings])
+        if self.teaching.can_be_calibrated:
+            coefficients = fit(rows, self.prior, variances)
+            shares = setting_shares(rows, coefficients)
+            return torch.tensordot(shares, coefficients, 1), (shares @ variances.log()).exp()
+        between = variances[0] ** trust * variances[1] ** (1 - trust)
+        return fit(rows, self.prior, between[None])[0], between
 
     def _calibrated(self, detectors: Tensor) -> tuple[Tensor, Quality]:
         teaching, windows = self.teaching, self.windows

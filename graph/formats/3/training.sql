@@ -16,6 +16,5 @@ INSERT INTO fingerprints SELECT iif(key = 'seeded', 'seed priors', key), '{"form
     FROM settings WHERE key IN ('seeded', 'web priors') AND value != 'null';
 DELETE FROM settings WHERE key IN ('seeded', 'web priors', 'labelled', 'retrained', 'run');
 
--- Detectors replace the votes of exemplars. The next iteration trains them.
-DELETE FROM arrays WHERE name = 'exemplars';
-UPDATE arrays SET name = replace(name, 'testimony ', 'observations ') WHERE name GLOB 'testimony *';
+-- The next iteration trains detectors in place of the exemplars, and gathers the input of mining again.
+DELETE FROM arrays WHERE name = 'exemplars' OR name GLOB 'testimony *';

@@ -1,7 +1,6 @@
 """A base of every format opens whole.
 
-The upgrade to format 3 deletes only what the learner derived: its `exemplars` array, and its marks in `settings`.
-It renames the `testimony` arrays to `observations`.
+The upgrade to format 3 deletes only what the learner derived: two sorts of arrays, and its marks in `settings`.
 """
 
 import hashlib
@@ -135,8 +134,7 @@ def test_format_2_keeps_its_verdicts_seeds_and_priors_and_loses_only_what_was_de
     db = kb.graph.db
     assert rows_of(db, *kept) == before and prior_sources(kb) == {Source.NAME, Source.SEEDS, Source.WEB}
     assert {key for (key,) in db.execute("SELECT key FROM settings")} == settings - MARKS.keys()
-    del arrays["exemplars"]
-    arrays["observations 000000"] = arrays.pop("testimony 000000")
+    del arrays["exemplars"], arrays["testimony 000000"]
     assert dict(db.execute("SELECT * FROM arrays")) == arrays
 
 
