@@ -1,7 +1,7 @@
 """Finds objects: both views must agree, look-alikes compete, and duplicates are suppressed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import torch
@@ -100,14 +100,19 @@ def detect_objects(features: Features, detectors: Detectors, competition: Compet
 def _survivors(scores: Tensor, features: Features, detectors: Detectors, floor: float) -> Iterator[Survivors]:
     """First of the concepts that keep their stored boxes, then of those whose boxes are corrected."""
 
-    def among(columns: Tensor, boxes: Tensor, limits: Suppression) -> Survivors:
-        return suppress(scores.masked_fill(~columns.to(scores.device), -torch.inf), boxes, limits, floor)
+    def among(chosen: Tensor, boxes: Tensor, limits: Suppression) -> Iterator[Survivors]:
+        # Suppression considers only so many pairs, and a feed's concepts must not use up those of the others.
+        for group in (chosen & ~from_feed, chosen & from_feed):
+            if len(columns := group.nonzero()[:, 0].to(scores.device)):
+                found = suppress(scores if group.all() else scores[..., columns], boxes, limits, floor)
+                yield replace(found, column=columns[found.column])
 
+    from_feed = detectors.objects.from_feed
     if (regressor := detectors.box_regressor) is None:
-        yield suppress(scores, features.boxes, STORED_BOXES, floor)
+        yield from among(torch.ones_like(from_feed), features.boxes, STORED_BOXES)
         return
     corrected = torch.isin(detectors.objects.ids, regressor.concepts)
-    yield among(~corrected, features.boxes, STORED_BOXES)
+    yield from among(~corrected, features.boxes, STORED_BOXES)
     photos, boxes = (scores[..., corrected] > floor).flatten(1).any(1), features.boxes.clone()
     boxes[photos] = regressor.correct(features[photos])
-    yield among(corrected, boxes, CORRECTED_BOXES)
+    yield from among(corrected, boxes, CORRECTED_BOXES)
