@@ -82,12 +82,15 @@ class Trainer:
         def train(concept: int) -> Outcome:
             teaching, rows = batch[concept], rows_of.get(concept, columns[:0])
             shift = shift_without_labels(examples[rows]) if kind is Kind.OBJECT else 0
-            rows = rows[~torch.isin(examples.slot[rows], teaching.slots)]
             own = examples[rows]
             # A name that has to be raised may have found the wrong thing, so that must not add to its positives.
             surroundings = own.untrained - features[rows, -1] + min(shift, 0)
-            unlabelled = Unlabelled(own.slot, own.box, own.corners, features[rows], surroundings)
-            result, used = self_train(unlabelled, space, FOR_OBJECTS if kind is Kind.OBJECT else FOR_SCENES), own.slot
+            found = Unlabelled(own.slot, own.box, own.corners, features[rows], surroundings)
+            unlabelled, used = found[~torch.isin(own.slot, teaching.slots)], own.slot
+            if kind is Kind.OBJECT:
+                result = self_train(unlabelled, space, FOR_OBJECTS)
+            else:  # this student scores unseen photos lower, which would leave a rejection little to correct
+                result = self_train(found, space, FOR_SCENES)
             if windows is not None and concept in taught:
                 result = TaughtConcept(
                     *(concept, teaching, self._siblings(kind, concept, confirmed), unlabelled, result.coefficients),
