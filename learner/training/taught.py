@@ -30,7 +30,7 @@ SETTINGS = [
 ]
 """How far the coefficients of vectors, of sizes and of the prior may move, as variances. Cross-validation chooses."""
 TRUSTING, DISTRUSTING = (0.5, 0.001, 0.001), (40, 6, 1)
-"""Without complete photos, the setting lies between these, by how well the prior finds the confirmed instances."""
+"""Without complete photos, the setting lies between these, by how well the prior agrees with the verdicts."""
 BIAS_VARIANCE = 100.0
 MOST_POSITIVES, MOST_NEGATIVES, MOST_BACKGROUND = 800, 1600, 800
 BACKGROUND_WEIGHT, BACKGROUND_SHARE = 0.05, 0.5
@@ -42,7 +42,7 @@ SURE, UNLIKELY = 0.8, -3.0
 OWN_WEIGHT, PARTIAL_OWN_WEIGHT = 0.5, 0.05
 """Of a window with a pseudo-label. Without complete photos the teacher is not calibrated, and misses much."""
 HEAD_START, MISSED = 1.0, -2.0
-"""The untaught detector counts as having found so many instances. It has missed one that scores under this."""
+"""The untaught detector counts as right on so many verdicts. It is wrong on one whose log-odds it puts under this."""
 FLOOR = -4.0
 
 
@@ -97,13 +97,16 @@ class TaughtConcept:
         return Result(teacher if final is None else final, positives, quality, final is None, trust)
 
     def _trust(self, target: Tensor) -> float:
-        """In the untaught detector, from 1 down: it falls with each confirmed instance that the detector missed."""
-        if self.teaching.can_be_calibrated:
+        """In the untaught detector, from 1 down: it falls with each verdict that the detector got clearly wrong."""
+        teaching, windows = self.teaching, self.windows
+        if teaching.can_be_calibrated:
             return 0
-        photo, window = (target == 1).nonzero(as_tuple=True)
-        found = (self.windows.features(photo, window, self.column) @ self.prior - MISSED).sigmoid()
-        found *= ~torch.isin(self.windows.slot[photo], self.teaching.complete)
-        return float((HEAD_START + found.sum()) / (HEAD_START + len(found)))
+        rejected, _ = box_targets(windows, teaching.judged[~teaching.judged.confirmed])
+        photo, window = ((target == 1) | (rejected == 1)).nonzero(as_tuple=True)
+        sign = torch.where(target[photo, window] == 1, 1, -1)
+        right = (sign * (windows.features(photo, window, self.column) @ self.prior) - MISSED).sigmoid()
+        right *= ~torch.isin(windows.slot[photo], teaching.complete)
+        return float((HEAD_START + right.sum()) / (HEAD_START + len(right)))
 
     def _rows(self, target: Tensor, weight: Tensor, detector: Tensor, fits: int = 1) -> Rows:
         """Where there are too many negatives, those that the detector gets wrong are the likeliest to be drawn."""
