@@ -68,6 +68,13 @@ def test_boxes_that_no_name_finds_label_photos_that_showed_nothing_before(kb, tr
     assert differences(labels(kb), labels_of_a_full_pass(kb), 0.01) == []
 
 
+def test_boxes_that_no_name_finds_still_let_screening_skip_most_other_photos(kb, scored):
+    box_widgets(kb)
+    kb.learn(iterations=0)
+    photos = {slot + 1 for slot in scored}
+    assert photos >= WIDGETS and len(photos - WIDGETS) < len(PHOTOS) / 5
+
+
 def test_without_a_correction_nothing_is_trained_or_labelled(kb, scored, trained):
     before = labels(kb)
     kb.learn(iterations=0)

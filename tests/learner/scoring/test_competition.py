@@ -1,7 +1,13 @@
 """Names that fit one box take from each other, unless one is a kind of the other."""
 
+from dataclasses import replace
+
 import pytest
 
+from neil.learner.scoring.constraints import Constraint
+from neil.learner.scoring.detectors import Detectors
+from neil.learner.tuning import CATEGORY
+from neil.ontology import Relation
 from tests.support.generated_base import Thing, build_generated_base, knowledge
 
 NAMES = ["dog", "widget", "zebra"]
@@ -14,9 +20,10 @@ def kb(tmp_path):
     return build_generated_base(tmp_path / "kb", photos, NAMES)
 
 
-def dog_competes(kb):
+def dog_competes(kb, constraints=()):
     """With the zebra, and with the widget."""
     known = knowledge(kb)
+    known = replace(known, constraints=[*known.constraints, *constraints])
     found = known.predictor().predict(known.slots).objects
     dogs = found[(found.column == NAMES.index("dog")) & (found.appearance > 0)]
     return (dogs.competition < -0.2).tolist()
@@ -30,6 +37,16 @@ def test_two_names_for_one_box_compete(kb):
 def test_a_broader_and_a_narrower_word_do_not_compete(kb, narrower, broader):
     kb.judge_fact(narrower, "kind_of", broader, "confirmed")
     assert dog_competes(kb) == [False, True]
+
+
+@pytest.mark.parametrize("confirmed", [False, True], ids=["mined", "confirmed"])
+@pytest.mark.parametrize("category", ["zebra", "dog", None], ids=["the broader", "the narrower", "neither"])
+def test_a_mined_kind_stops_competing_only_with_a_category(kb, monkeypatch, category, confirmed):
+    ids = {concept.name: concept.id for concept in kb.concepts()}
+    generality = {id: CATEGORY if name == category else CATEGORY - 0.1 for name, id in ids.items()}
+    monkeypatch.setattr(Detectors, "generality", lambda self: generality)
+    fact = Constraint(ids["dog"], Relation.KIND_OF, ids["zebra"], 0.9, None, confirmed)
+    assert dog_competes(kb, [fact]) == [not (confirmed or category == "zebra"), True]
 
 
 def test_a_chain_of_kinds_does_not_compete_within_itself(kb):

@@ -3,61 +3,99 @@ import torch
 from hypothesis import given
 
 from neil.learner.scoring.labels import ACCEPTED
-from neil.learner.training.fitting import Rows
-from neil.learner.training.self_training import SURE, UNLIKELY, Unlabelled, pseudo_labels, self_train
+from neil.learner.scoring.trained import SIZE_FEATURES
+from neil.learner.store.views import SEMANTIC
+from neil.learner.training import self_training
+from neil.learner.training.self_training import FOR_OBJECTS, FOR_SCENES, UNLIKELY, Unlabelled, blended, self_train
+from neil.learner.training.space import FeatureSpace
 from tests.support.tensors import random, seeds
 
 ROWS = 600
 REAL = torch.arange(ROWS) < ROWS // 3
-PRIOR = torch.tensor([0.0, 0, 0, 1])
-"""Over two features of looks, a constant and the prior's score."""
-VARIANCES = torch.tensor([4.0, 4, 10, 0])
+SPACE = FeatureSpace({SEMANTIC: torch.zeros(2)}, {SEMANTIC: torch.eye(2)})
+"""With two features of looks."""
+PRIOR = SPACE.prior_alone()
+BY_FIRST_LOOK, BY_SECOND_LOOK = torch.eye(len(PRIOR))[:2]
+
+each_recipe = pytest.mark.parametrize("recipe", [FOR_OBJECTS, FOR_SCENES], ids=["objects", "scenes"])
 
 
-def unlabelled(looks, prior, surroundings=0.0):
+@pytest.fixture
+def fitted(monkeypatch):
+    """The rows of each fit."""
+    seen, fit = [], self_training.fit
+    monkeypatch.setattr(self_training, "fit", lambda rows, *rest: seen.append(rows) or fit(rows, *rest))
+    return seen
+
+
+def unlabelled(prior, looks=None, surroundings=0.0):
     rows, ones = torch.arange(len(prior)), torch.ones(len(prior))
-    features = torch.cat([looks, ones[:, None], prior[:, None]], 1)
+    looks = torch.zeros(len(prior), 2) if looks is None else looks
+    features = torch.cat([looks, torch.zeros(len(prior), SIZE_FEATURES), ones[:, None], prior[:, None]], 1)
     return Unlabelled(rows, rows, torch.zeros(len(prior), 4), features, ones * surroundings)
 
 
 def noisy_name(seed):
-    """The first feature tells the real things better than their prior does."""
+    """The first look tells the real things better than their prior does, and the second is noise."""
     looks, noise = 0.3 * torch.randn(ROWS, 2, generator=random(seed)), torch.randn(ROWS, generator=random(seed + 1))
     looks[:, 0] += REAL
-    return unlabelled(looks, 3.5 * REAL - 2.5 + 2 * noise)
+    return unlabelled(3.5 * REAL - 2.5 + 2 * noise, looks)
 
 
-def student_of(found, own=None):
-    own = pseudo_labels(found, PRIOR[None], SURE) if own is None else own
-    return self_train(None, own, found, PRIOR[None], PRIOR, VARIANCES)
+def labels(scores):
+    return int((scores > ACCEPTED).sum())
 
 
-def test_sure_detections_are_positives_unlikely_ones_negatives_and_the_rest_left_out():
-    scores = torch.tensor([SURE + 1, (SURE + UNLIKELY) / 2, UNLIKELY - 1])
-    rows = pseudo_labels(unlabelled(torch.zeros(3, 2), scores), PRIOR[None], SURE)
-    assert torch.equal(rows.features[:, -1], scores[::2]) and rows.target.tolist() == [[1], [0]]
+def hits(scores):
+    return int(REAL[scores.topk(ROWS // 3).indices].sum())
 
 
-def test_a_box_that_only_lies_on_a_surer_one_is_no_negative():
-    scores = torch.tensor([SURE + 1, SURE + 2, UNLIKELY - 1])
-    rows = pseudo_labels(unlabelled(torch.zeros(3, 2), scores, torch.tensor([0, -20, 0])), PRIOR[None], SURE)
+@each_recipe
+def test_sure_detections_are_positives_unlikely_ones_negatives_and_the_rest_left_out(recipe, fitted):
+    scores = torch.tensor([recipe.sure + 0.1, recipe.sure - 0.1, UNLIKELY + 0.1, UNLIKELY - 0.1])
+    self_train(unlabelled(scores), SPACE, recipe)
+    [rows] = fitted
+    assert torch.equal(rows.features[:, -1], scores[::3]) and rows.target.tolist() == [1, 0]
+
+
+def test_a_box_that_only_lies_on_a_surer_one_is_no_negative(fitted):
+    scores = torch.tensor([FOR_OBJECTS.sure + 1, FOR_OBJECTS.sure + 2, UNLIKELY - 1])
+    self_train(unlabelled(scores, surroundings=torch.tensor([0, -20, 0])), SPACE, FOR_OBJECTS)
+    [rows] = fitted
     assert torch.equal(rows.features[:, -1], scores[::2])
 
 
-@pytest.mark.parametrize("score", [SURE + 1, UNLIKELY - 1], ids=["positives", "negatives"])
-def test_examples_of_one_sort_leave_the_teacher_as_it_is(score):
-    assert torch.equal(student_of(unlabelled(torch.zeros(9, 2), torch.full((9,), score))), PRIOR[None])
+@each_recipe
+@pytest.mark.parametrize("score", [9.0, -9.0], ids=["positives", "negatives"])
+def test_examples_of_one_sort_leave_the_prior_as_it_is(recipe, score):
+    result = self_train(unlabelled(torch.full((9,), score)), SPACE, recipe)
+    assert torch.equal(result.coefficients, PRIOR) and not result.drifted
 
 
-@given(seeds)
-def test_a_student_ranks_better_than_its_teacher_and_gives_about_as_many_labels(seed):
+@each_recipe
+@given(seed=seeds)
+def test_a_student_ranks_better_than_its_teacher_and_gives_about_as_many_labels(recipe, seed):
     found = noisy_name(seed)
-    old, new = found.scores(PRIOR), found.scores(student_of(found)[-1])
-    assert int((new > ACCEPTED).sum()) == pytest.approx(int((old > ACCEPTED).sum()), rel=0.15)
-    assert REAL[new.topk(ROWS // 3).indices].sum() > REAL[old.topk(ROWS // 3).indices].sum()
+    old, new = found.scores(PRIOR), found.scores(self_train(found, SPACE, recipe).coefficients)
+    assert labels(new) == pytest.approx(labels(old), rel=0.15) and hits(new) > hits(old)
 
 
-def test_a_student_that_drifts_from_its_teacher_is_refused():
+def test_a_scenes_student_learns_the_looks_even_where_its_prior_is_certain():
+    found = unlabelled(30.0 * REAL - 15, noisy_name(0).features[:, :2])
+    by_objects, by_scenes = (self_train(found, SPACE, recipe).coefficients[0] for recipe in (FOR_OBJECTS, FOR_SCENES))
+    assert abs(by_objects) < 0.1 and by_scenes > 1
+
+
+def test_a_blend_ranks_by_the_students_share_and_keeps_the_number_of_labels():
     found = noisy_name(0)
-    another_concept = Rows.of(found.features, found.features[:, 1] > 0, torch.full((ROWS,), 20), 1)
-    assert student_of(found, another_concept) is None
+    old = found.scores(PRIOR)
+    none, some, whole = (found.scores(blended(BY_FIRST_LOOK, PRIOR, found, share)) for share in (0, 0.3, 1))
+    assert torch.allclose(none, old, atol=1e-3)
+    assert hits(old) < hits(some) and hits(whole) == hits(found.scores(BY_FIRST_LOOK))
+    assert [labels(some), labels(whole)] == pytest.approx([labels(old)] * 2, rel=0.15)
+
+
+def test_a_student_that_drifts_from_its_teacher_is_refused(monkeypatch):
+    monkeypatch.setattr(self_training, "fit", lambda *_: BY_SECOND_LOOK[None, None])
+    result = self_train(noisy_name(0), SPACE, FOR_OBJECTS)
+    assert result.drifted and torch.equal(result.coefficients, PRIOR)

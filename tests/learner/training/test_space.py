@@ -7,9 +7,9 @@ from neil.learner.training.space import FeatureSpace
 from tests.support.tensors import random, random_features, seeds
 
 
-def term(space, coefficients, features, prior):
-    trained = Trained.of([7], features.joined().shape[-1], {7: space.for_scoring(coefficients)}, ())
-    return trained.term(features, prior[..., None])[..., 0]
+def stored(space, coefficients, shift):
+    size = sum(map(len, space.means.values()))
+    return Trained.of([7], size, {7: space.for_scoring(coefficients, shift)}, ())
 
 
 @given(seeds)
@@ -19,14 +19,15 @@ def test_a_stored_detector_gives_the_score_that_it_was_trained_to_give(seed):
     prior = torch.randn(3, 5, generator=generator)
     coefficients = torch.randn(len(space.prior_alone()), generator=generator)
     in_training = with_prior(space.describe(features), prior) @ coefficients
-    assert torch.allclose(prior + term(space, coefficients, features, prior), in_training, atol=1e-3)
+    term = stored(space, coefficients, 1.0).term(features, prior[..., None])[..., 0]
+    assert torch.allclose(prior + term, in_training, atol=1e-3)
 
 
-def test_a_detector_that_repeats_its_prior_adds_only_its_shift():
+def test_a_detector_that_repeats_its_prior_has_no_term_and_keeps_its_shift_apart():
     features, prior = random_features(random(0), 10, 20), torch.randn(10, 20, generator=random(1))
     space = FeatureSpace.of(features)
-    assert not term(space, space.prior_alone(), features, prior).any()
-    assert term(space, space.prior_alone(-1.5), features, prior).unique().tolist() == [-1.5]
+    trained = stored(space, space.prior_alone(), -1.5)
+    assert not trained.term(features, prior[..., None]).any() and trained.shift.tolist() == [-1.5]
 
 
 def test_the_sample_is_centred_and_of_about_unit_length():

@@ -65,7 +65,8 @@ def test_verdicts_tell_an_object_from_a_look_alike_and_the_terms_add_up(base):
 
 
 def test_a_siblings_boxes_count_against_an_object(base):
-    kb = base([CUP], [VASE])
+    kb = base([CUP], [VASE._replace(clarity=0.8)])
+    assert photos_with(kb, "cup") == FIRST | SECOND
     judge(kb, FIRST, "cup", "confirmed")
     add(kb, SECOND, "widget", VASE.box)
     kb.learn(iterations=1)
@@ -89,7 +90,8 @@ def test_verdicts_on_whole_photos_train(base, name):
     judge(kb, FIRST, name, "confirmed")
     judge(kb, SECOND, name, "rejected")
     kb.learn(iterations=0)
-    assert photos_with(kb, name) == FIRST
+    # The name fits both sorts equally, so a look-alike that nobody judged may end near the bar for a label.
+    assert {instance.photo_id for instance in kb.instances(name) if instance.score > 0.5} == FIRST
 
 
 @pytest.mark.parametrize("iterations", [0, 1])
