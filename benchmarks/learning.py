@@ -1,6 +1,6 @@
 """How much learning gains on the standard run, as in the NEIL paper's tables 1 and 2.
 
-python benchmarks/learning.py DATA WORK [--parts table stock seeds starter long small]
+python benchmarks/learning.py DATA WORK [--parts table truth stock seeds starter long small]
 
 DATA holds everyday/, scenes/, web/ and vocabulary.csv. WORK keeps the vectors, so only the first run encodes.
 """
@@ -20,8 +20,8 @@ from neil import KnowledgeBase
 from neil.evaluation import BoxMatches, match_boxes, score_scenes, summarise
 from neil.learner.compute.geometry import iou, to_corners
 from neil.learner.loop import Loop
+from neil.learner.schedule import ITERATIONS
 from neil.learner.scoring.labels import TRAINS
-from neil.learning.inputs import ITERATIONS
 from neil.ontology import Kind
 from neil.ontology.progress import silent
 from neil.reports import Labelling
@@ -65,6 +65,15 @@ class Benchmark:
         self._gain("Relations over none", without_relations, self.best)
         print("Facts:", self.standard.status().facts)
         self._accepted()
+
+    def truth(self) -> None:
+        kb = self.bench.fresh("truth")
+        kb.learn()
+        kb.import_boxes(self.bench.data / "everyday/pool.truth.json")
+        kb.learn()
+        row = self._row(kb)
+        self._print("With the pool's truth", row)
+        self._gain("The pool's truth over none", self.best, row)
 
     def stock(self) -> None:
         stock, kb = Stock(), self.standard
@@ -146,7 +155,7 @@ def _unmasked(labelling: Labelling, meanings: dict[str, str]) -> Labelling:
 
 
 def main() -> None:
-    parts = ["table", "stock", "seeds", "starter", "long", "small"]
+    parts = ["table", "truth", "stock", "seeds", "starter", "long", "small"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)

@@ -8,18 +8,17 @@ DATA and WORK are as for learning.py, whose parts `table` and `small` must have 
 import argparse
 import itertools
 import json
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import httpx2
+from server import NEIL, ask, learn, serving
 from stock import Stock
 
 from neil import KnowledgeBase
@@ -29,7 +28,6 @@ from neil.learner.priors.names import Priors
 from neil.learner.store.views import REGION, SEMANTIC
 from neil.seeds import starter_vocabulary
 
-NEIL = Path(sys.executable).with_name("neil")
 STOCK_COMMAND = "import sys, pathlib, stock; stock.Stock().read([pathlib.Path(sys.argv[1])])"
 LABEL = "query($photo: Upload!) { labelPhoto(photo: $photo) { labels { score } } }"
 NEW_CONCEPTS = ("lamp post", "guitar")
@@ -51,21 +49,6 @@ def report(title: str, ours: float, peer: float | None = None) -> None:
     print(f"  {title:<42}{ours:8.2f} s" + (f"   stock {peer:8.2f} s, {peer / ours:.1f}x" if peer else ""), flush=True)
 
 
-@contextmanager
-def serving(folder: Path) -> Iterator[httpx2.Client]:
-    with subprocess.Popen([NEIL, "serve", "--port", "0", "--kb", folder], stderr=subprocess.PIPE, text=True) as server:
-        try:
-            url = next(found[0] for line in server.stderr or () if (found := re.search(r"http://[\d.:]+", line)))
-            with httpx2.Client(base_url=url, timeout=600, trust_env=False) as client:
-                yield client
-        finally:
-            server.terminate()
-
-
-def ask(client: httpx2.Client, query: str) -> Any:
-    return client.post("/graphql", json={"query": query}).json()["data"]
-
-
 def upload(client: httpx2.Client, photo: Path) -> None:
     form = {
         "operations": json.dumps({"query": LABEL, "variables": {"photo": None}}),
@@ -76,10 +59,7 @@ def upload(client: httpx2.Client, photo: Path) -> None:
 
 def add_concept(client: httpx2.Client, name: str) -> None:
     ask(client, f'mutation {{ pushVocabulary(phrases: [{{name: "{name}"}}]) {{ added }} }}')
-    ask(client, "mutation { startLearning(iterations: 0) { id } }")
-    while (state := ask(client, "{ learningJob { state } }")["learningJob"]["state"]) == "RUNNING":
-        time.sleep(0.1)
-    assert state == "FINISHED"
+    learn(client, iterations=0)
 
 
 def time_base(folder: Path, new_photos: Iterator[Path], stock: Stock) -> None:

@@ -15,11 +15,10 @@ from neil.learner.mining.observations import Observations
 QUEUE, SHORTLIST, MOST_COMPARED = 50, 1000, 1000
 HEAD_START = 2.0
 """The boxes that a name alone is worth."""
-REPEATS = 0.5
+REPEATS = 0.7
 """So many boxes of one concept in one photo teach as much as their number to this power."""
 UNSEEN = 0.05
 """The boxes of each concept that any photo is expected to hold, beyond those that are detected."""
-LIKENESS = 1.0
 
 
 def photos_to_box(known: Knowledge, observations: Observations) -> list[tuple[int, float]]:
@@ -49,7 +48,7 @@ def photos_to_box(known: Knowledge, observations: Observations) -> list[tuple[in
 
     boxes, queue, waiting = expected(slots), [], torch.ones(len(slots), dtype=torch.bool)
     for _ in range(min(QUEUE, len(slots))):
-        worth = (boxes / held).log1p().sum(1) * (1 - LIKENESS * nearest.square())
+        worth = (boxes / held).log1p().sum(1) * (1 - nearest.square())
         best = int(worth.masked_fill(~waiting, -1).argmax())
         queue.append((int(slots[best]), float(worth[best])))
         held, nearest, waiting[best] = held + boxes[best], nearest.maximum(likeness[:, best]), False

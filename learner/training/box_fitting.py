@@ -6,7 +6,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from neil.learner.compute.arrays import best_of_each, distinct, spread
+from neil.learner.compute.arrays import best_first, best_of_each, distinct, within_groups
 from neil.learner.compute.geometry import iou
 from neil.learner.scoring.box_regression import BoxKernel, BoxRegressor, offsets, shifted
 from neil.learner.scoring.verdicts import Judged
@@ -14,7 +14,7 @@ from neil.learner.store.records import BOXES, Features
 from neil.learner.store.vectors import VectorStore
 from neil.learner.training.fitting import FOLDS
 
-MOST_DRAWN, MOST_EXAMPLES = 800, 1000
+MOST_EXAMPLES = 1000
 LEAST_FIT, LEAST_BEST_FIT = 0.45, 0.2
 """The IoU at which a stored box is an example of a drawn one, and at which the best one is."""
 PENALTIES = (0.12, 0.5, 2.0)
@@ -37,7 +37,7 @@ class BoxFit:
     @classmethod
     def of(cls, drawn: Judged, store: VectorStore) -> Self | None:
         """None if no concept gains."""
-        drawn = drawn[spread(len(drawn), MOST_DRAWN)]
+        drawn = _in_turns(drawn)[:MOST_EXAMPLES]
         slots = drawn.slot.unique()
         if len(slots) < 2:
             return None
@@ -76,12 +76,19 @@ class BoxFit:
         return torch.cat(parts)
 
 
+def _in_turns(drawn: Judged) -> Judged:
+    """Shuffled, with concepts taking turns, so that a rare concept keeps its boxes when only the first are used."""
+    order = best_first(drawn.concept, torch.rand(len(drawn), generator=torch.Generator().manual_seed(0)))
+    turn = within_groups(drawn.concept[order], torch.ones_like(order))
+    return drawn[order[turn.argsort(stable=True)]]
+
+
 def _examples(drawn: Judged, store: VectorStore) -> tuple[Judged, Tensor, Tensor]:
     """For each stored box that serves: the drawn box that it fits best, its own number, and their IoU."""
     fits = iou(store.gather("boxes", drawn.slot), drawn.corners[:, None])
     row, box = ((fits > LEAST_FIT) | ((fits == fits.amax(1, keepdim=True)) & (fits > LEAST_BEST_FIT))).nonzero().T
     kept = best_of_each(drawn.slot[row] * BOXES + box, fits[row, box])
-    kept = kept[fits[row, box][kept].argsort(descending=True, stable=True)[:MOST_EXAMPLES]]
+    kept = kept.sort().values[:MOST_EXAMPLES]
     return drawn[row[kept]], box[kept], fits[row[kept], box[kept]]
 
 

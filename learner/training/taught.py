@@ -32,7 +32,7 @@ SETTINGS = [
 TRUSTING, DISTRUSTING = (0.5, 0.001, 0.001), (40, 6, 1)
 """Without complete photos, the setting lies between these, by how well the prior agrees with the verdicts."""
 BIAS_VARIANCE = 100.0
-MOST_POSITIVES, MOST_NEGATIVES, MOST_BACKGROUND = 800, 1600, 800
+MOST_POSITIVES, MOST_NEGATIVES, MOST_BACKGROUND = 1200, 2400, 800
 BACKGROUND_WEIGHT, BACKGROUND_SHARE = 0.05, 0.5
 """The weight of an undecided window, and its target as a share of its probability by the prior."""
 ANCHOR_WEIGHT = 0.3
