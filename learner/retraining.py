@@ -70,8 +70,7 @@ def with_subcategories(retrained: Retrained, photos: Mapping[int, Photo]) -> Ret
     prototypes, subcategories = find_subcategories(positives, known.store, photos)
     others = torch.tensor(list(known.trained.keys() - positives.keys()), dtype=torch.int64)
     prototypes = Prototypes.join([known.prototypes[torch.isin(known.prototypes.concept, others)], prototypes])
-    known = replace(known, prototypes=prototypes[prototypes.concept.argsort(stable=True)])
-    return replace(retrained, known=known, subcategories=subcategories)
+    return replace(retrained, known=replace(known, prototypes=prototypes), subcategories=subcategories)
 
 
 def prior_digests(known: Knowledge) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from neil.learner.compute.arrays import Columns, best_of_each, matches
+from neil.learner.compute.arrays import Columns, grouped
 from neil.learner.store.vectors import VectorStore
 
 NO_SUBCATEGORY = -1
@@ -14,7 +14,7 @@ NO_SUBCATEGORY = -1
 
 @dataclass(frozen=True, slots=True)
 class Prototypes(Columns):
-    """The most typical member of each subcategory, in the order of the concepts."""
+    """The most typical member of each subcategory."""
 
     concept: Tensor
     number: Tensor
@@ -28,12 +28,14 @@ class Prototypes(Columns):
 
 class PrototypeIndex:
     def __init__(self, prototypes: Prototypes, store: VectorStore) -> None:
-        self._prototypes = prototypes
-        self._vectors = store.windows(prototypes.slot, prototypes.box).joined()[:, 0]
+        vectors = store.windows(prototypes.slot, prototypes.box).joined()[:, 0]
+        self._by_concept = {id: (prototypes.number[rows], vectors[rows].T) for id, rows in grouped(prototypes.concept)}
 
     def subcategories(self, concepts: Tensor, vectors: Tensor) -> Tensor:
         """For each row, which has a concept and its vectors in all views."""
-        rows, prototypes = matches(concepts, self._prototypes.concept)
-        nearest = best_of_each(rows, torch.linalg.vecdot(vectors[rows], self._vectors[prototypes]))
-        numbers = self._prototypes.number[prototypes[nearest]]
-        return torch.full_like(concepts, NO_SUBCATEGORY).index_put_((rows[nearest],), numbers)
+        found = torch.full_like(concepts, NO_SUBCATEGORY)
+        for concept, rows in grouped(concepts):
+            if concept in self._by_concept:
+                numbers, prototypes = self._by_concept[concept]
+                found[rows] = numbers[(vectors[rows] @ prototypes).argmax(1)]
+        return found
