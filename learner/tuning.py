@@ -43,5 +43,7 @@ VAGUE_NAME = 0.48
 
 NEAR_DUPLICATE = 0.95
 """The cosine of scene vectors above which two photos count as one."""
+SAME_SUBJECT = 0.65
+"""Under this cosine of scene vectors, two photos have nothing to do with each other."""
 SEMANTIC_COSINE_GAIN = 3.0
 """The scene encoder's cosines between names spread about a third as widely as the region encoder's."""

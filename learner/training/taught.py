@@ -16,6 +16,7 @@ from neil.learner.training.self_training import Places, Result, Unlabelled, blen
 from neil.learner.training.space import FeatureSpace
 from neil.learner.training.supervision import Teaching, box_targets
 from neil.learner.training.windows import Windows
+from neil.learner.tuning import SAME_SUBJECT
 from neil.ontology import Quality
 from neil.ontology.instances import SAME_THING
 
@@ -77,19 +78,9 @@ class TaughtConcept:
         teachers, variances = self._teachers(rows, trust)
         teacher, quality = self._calibrated(teachers)
 
-        # The second fit also meets the negatives that the first got wrong.
-        found = self._detections(teacher, sampled & ~taught)
-        own_target, own_weight = self._pseudo_labels(found, teacher)
-        own_weight *= (OWN_WEIGHT if teaching.can_be_calibrated else PARTIAL_OWN_WEIGHT) * undecided * ~taught[:, None]
-        rows = Rows.join(
-            [
-                self._rows(target, weight, teacher),
-                self._anchors(undecided, trust),
-                self._rows(own_target, own_weight, teacher),
-            ]
-        )
-        student = fit(rows, self.prior, variances[None])[0, 0]
-        final = blended(student, teacher, found, 1) if own_weight.any() else teacher
+        # The negatives are drawn again, so that the student meets those that the teacher gets wrong.
+        rows = Rows.join([self._rows(target, weight, teacher), self._anchors(undecided, trust)])
+        final = self._student(teacher, rows, variances, sampled & ~taught, taught, undecided)
 
         photo, window = (target == 1).nonzero(as_tuple=True)
         confirmed = Places(windows.slot[photo], windows.box[photo, window], windows.corners[photo, window])
@@ -155,17 +146,37 @@ class TaughtConcept:
         quality = HeldOut.of(teaching, scale * scores + shift, corners, limits).quality(self.id)
         return rescaled(detectors[-1], scale, shift), quality
 
-    def _detections(self, teacher: Tensor, untaught: Tensor) -> Unlabelled:
-        windows, photos = self.windows, untaught.nonzero()[:, 0]
+    def _student(
+        self, teacher: Tensor, rows: Rows, variances: Tensor, others: Tensor, taught: Tensor, undecided: Tensor
+    ) -> Tensor | None:
+        """Trained on these rows, and on the teacher's detections in the `others` among the photos. None if it drifts."""
+        windows = self.windows
+        familiar = (windows.scene @ windows.scene[taught].T).amax(1) > SAME_SUBJECT
+        found = self._detections(teacher, others | taught)
+        target, weight = self._pseudo_labels(found, teacher, familiar)
+        weight *= (OWN_WEIGHT if self.teaching.can_be_calibrated else PARTIAL_OWN_WEIGHT) * undecided * others[:, None]
+        found = found[torch.isin(found.slot, windows.slot[familiar])]
+        if not (weight.any() and len(found)):
+            return teacher
+        student = fit(Rows.join([rows, self._rows(target, weight, teacher)]), self.prior, variances[None])[0, 0]
+        return blended(student, teacher, found, 1)
+
+    def _detections(self, teacher: Tensor, chosen: Tensor) -> Unlabelled:
+        windows, photos = self.windows, chosen.nonzero()[:, 0]
         scores = windows.scores(photos, self.column, teacher)
         found = suppress(scores[..., None], windows.corners[photos], CORRECTED_BOXES, FLOOR)
         photo, window = photos[found.photo], found.box
         features = windows.features(photo, window, self.column)
         return Unlabelled(windows.slot[photo], windows.box[photo, window], found.corners, features, found.overlap)
 
-    def _pseudo_labels(self, found: Unlabelled, teacher: Tensor) -> tuple[Tensor, Tensor]:
-        """Targets and weights, as if the sure detections were the boxes of complete photos."""
+    def _pseudo_labels(self, found: Unlabelled, teacher: Tensor, familiar: Tensor) -> tuple[Tensor, Tensor]:
+        """Targets and weights, as if the sure detections were the boxes of complete photos.
+
+        The teacher knows nothing of photos that are unlike the taught ones, so there the prior has to agree.
+        """
         regions, scores = Regions(found.slot, found.corners, found.box == WHOLE_PHOTO), found.scores(teacher)
+        trusted = familiar[torch.searchsorted(self.windows.slot, found.slot)]
+        scores = torch.where(trusted, scores, scores.minimum(found.scores(self.prior)))
         target, _ = box_targets(self.windows, regions[scores > SURE])
         _, in_doubt = box_targets(self.windows, regions[(scores > UNLIKELY) & (scores <= SURE)])
         return target, (((target > 0) | (in_doubt <= SAME_THING)) & target.any()).float()

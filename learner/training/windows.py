@@ -28,6 +28,7 @@ class Windows(Columns):
     box: Tensor
     """(photos, windows): the number of each window's box, or `WHOLE_PHOTO`."""
     corners: Tensor
+    scene: Tensor
     described: Tensor
     priors: Tensor
     """(photos, windows, concepts): log-odds by priors, without facts."""
@@ -81,6 +82,7 @@ class WindowReader:
             slots,
             torch.cat([numbers for _, numbers in parts]).expand(len(slots), -1),
             torch.cat([windows.boxes for windows, _ in parts], 1),
+            features.scene,
             torch.cat([self.space.describe(windows) for windows, _ in parts], 1),
             self._priors(features)[..., columns],
         )
