@@ -48,4 +48,6 @@ def _fit(examples: torch.Tensor, targets: torch.Tensor) -> LogisticRegression:
     soft, weights = targets > 0, torch.where(targets > 0, POSITIVE_WEIGHT, 1)
     rows = torch.cat([examples, examples[soft]])
     weights = torch.cat([weights * (1 - targets), (weights * targets)[soft]])
-    return LogisticRegression(C=1 / PENALTY, max_iter=500).fit(rows, torch.arange(len(rows)) >= len(examples), weights)
+    return LogisticRegression(C=1 / PENALTY, tol=1e-7, max_iter=1000).fit(
+        rows, torch.arange(len(rows)) >= len(examples), weights
+    )

@@ -149,7 +149,7 @@ class TaughtConcept:
     def _student(
         self, teacher: Tensor, rows: Rows, variances: Tensor, others: Tensor, taught: Tensor, undecided: Tensor
     ) -> Tensor | None:
-        """Trained on these rows, and on the teacher's detections in the `others` among the photos. None if it drifts."""
+        """Trained on these rows, and on what the teacher finds in the `others` of the photos. None if it drifts."""
         windows = self.windows
         familiar = (windows.scene @ windows.scene[taught].T).amax(1) > SAME_SUBJECT
         found = self._detections(teacher, others | taught)
