@@ -16,7 +16,7 @@ from neil.learner.passes import CHUNKS_AT_ONCE, in_chunks
 from neil.learner.scoring.detectors import Bank
 from neil.learner.scoring.objects import PriorScores
 from neil.learner.scoring.predictions import Predictor
-from neil.learner.scoring.scenes import score_scenes, settle
+from neil.learner.scoring.scenes import score_scenes, with_competition
 from neil.learner.staleness import Fingerprint, digest
 from neil.learner.store.records import Features
 from neil.ontology import Kind
@@ -127,5 +127,7 @@ class Screen:
     def _shows_scenes(self, photos: Features) -> Tensor:
         detectors = self.predictor.detectors
         alone, columns = score_scenes(photos, detectors), [detectors.scenes.columns[id] for id in self.scenes.columns]
-        training = self.scenes.trained.term(photos, settle(alone, detectors.scenes.from_feed)[:, None, columns])
+        training = self.scenes.trained.term(
+            photos, with_competition(alone, detectors.scenes.from_feed)[:, None, columns]
+        )
         return (alone[:, columns] + training[:, 0] > NOTICED).any(1)

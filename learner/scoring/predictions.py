@@ -64,7 +64,7 @@ class Predictions:
     def scenes_without_facts(self, detectors: Detectors) -> Tensor:
         """The same for each scene in each photo."""
         teaching = self.photos.scene_training * detectors.scenes.trained.taught
-        return scenes.settle(self.photos.scenes + teaching, detectors.scenes.from_feed)
+        return scenes.with_competition(self.photos.scenes + teaching, detectors.scenes.from_feed)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -122,9 +122,9 @@ class Predictor:
     def _whole_photos(self, features: Features, slots: Tensor) -> WholePhotos:
         detectors, whole = self.detectors, features.whole()
         by_priors = scenes.score_scenes(features, detectors)
-        settled = scenes.settle(by_priors, detectors.scenes.from_feed.to(by_priors.device))
-        scene_training = detectors.scenes.trained.term(whole, settled[:, None])[:, 0]
-        photo, column = (settled + scene_training > POSSIBLE_LABEL).cpu().nonzero(as_tuple=True)
+        competing = scenes.with_competition(by_priors, detectors.scenes.from_feed.to(by_priors.device))
+        scene_training = detectors.scenes.trained.term(whole, competing[:, None])[:, 0]
+        photo, column = (competing + scene_training > POSSIBLE_LABEL).cpu().nonzero(as_tuple=True)
         subcategory = torch.full(by_priors.shape, NO_SUBCATEGORY)
         subcategory[photo, column] = self.prototypes.subcategories(
             detectors.scenes.ids[column], whole.joined()[photo, 0].cpu()

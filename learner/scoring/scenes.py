@@ -26,7 +26,7 @@ def competition(scores: Tensor, from_feed: Tensor) -> Tensor:
     return -others.log1p_().float()
 
 
-def settle(scores: Tensor, from_feed: Tensor) -> Tensor:
+def with_competition(scores: Tensor, from_feed: Tensor) -> Tensor:
     """The log-odds of each scene against everything else."""
     return scores + competition(scores, from_feed)
 

@@ -72,8 +72,8 @@ def suppress(scores: Tensor, boxes: Tensor, limits: Suppression, floor: float) -
 def _unsuppressed(count: int, rows: Tensor, surer: Tensor) -> Tensor:
     """Greedy suppression for all photos and concepts at once: a row stays unless one of its surer twins does."""
     kept = torch.ones(count, dtype=torch.bool, device=rows.device)
-    while not torch.equal(kept, settled := torch.ones_like(kept).index_fill_(0, rows[kept[surer]], False)):
-        kept = settled
+    while not torch.equal(kept, updated := torch.ones_like(kept).index_fill_(0, rows[kept[surer]], False)):
+        kept = updated
     return kept
 
 

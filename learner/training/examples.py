@@ -78,7 +78,7 @@ class Examples(Columns):
 def gather_examples(scores: Scores, detectors: Detectors, verdicts: Verdicts) -> Examples:
     predictions, from_feed = scores.predictions, detectors.scenes.from_feed
     found, photos = predictions.objects, predictions.photos
-    final = scores.objects(), scenes.settle(scores.scenes_alone(), from_feed)
+    final = scores.objects(), scenes.with_competition(scores.scenes_alone(), from_feed)
     object_scores, scene_scores = verdicts.overrule(predictions, detectors, *final)
 
     untrained, pair = found.untrained + scores.object_context(), found.photo * len(detectors.objects) + found.column
@@ -89,7 +89,7 @@ def gather_examples(scores: Scores, detectors: Detectors, verdicts: Verdicts) ->
         *(object_scores, untrained, best[pair], torch.ones(len(found), dtype=torch.float64)),
     )
 
-    untrained = scenes.settle(photos.scenes + scores.scene_context(), from_feed)
+    untrained = scenes.with_competition(photos.scenes + scores.scene_context(), from_feed)
     photo, column = cells = torch.ones_like(untrained).nonzero(as_tuple=True)
     whole_photos = Examples(
         *(detectors.scenes.ids[column], photos.slot[photo], torch.full_like(photo, WHOLE_PHOTO)),

@@ -92,6 +92,8 @@ class WindowReader:
         if self.kind is Kind.OBJECT:
             return PriorScores.of(features, detectors, self.predictor.competition).without_facts
         if self.kind is Kind.SCENE:
-            return scenes.settle(scenes.score_scenes(features, detectors), detectors.scenes.from_feed)[:, None]
+            return scenes.with_competition(scenes.score_scenes(features, detectors), detectors.scenes.from_feed)[
+                :, None
+            ]
         in_photos = attributes.score_photos(features, detectors, levels)
         return torch.cat([attributes.score_boxes(features, detectors, levels), in_photos[:, None]], 1)

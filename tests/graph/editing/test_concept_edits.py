@@ -197,7 +197,7 @@ def test_edits_made_while_the_learner_works_hold(tiny_kb):
         if stage.startswith("Iteration") and not edits:
             edits.extend([kb.vocabulary.retire(gone.name), kb.vocabulary.merge(merged.name, kept.name)])
 
-    for _ in range(2):  # the second starts from exemplars of concepts that are gone
+    for _ in range(2):  # the second starts from examples of concepts that are gone
         kb.learn(iterations=1, progress=edit)
         instances = list(kb.graph.instances.all())
         named = {i.concept_id for i in instances} | {term.concept_id for i in instances for term in i.terms}
