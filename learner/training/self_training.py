@@ -12,28 +12,15 @@ from neil.learner.training.fitting import Rows, fit, rescaled
 from neil.learner.training.space import FeatureSpace
 from neil.ontology import Quality
 
-UNLIKELY = -2.2
-"""A detection under these log-odds is a negative. Those between this and the positives are left out."""
-TYPICAL = 1.4
-"""A detection with these log-odds helps to form subcategories."""
-VARIANCES = 12.0, 0.0, 10.0, 0.0
+SURE, UNLIKELY = 1.4, -2.2
+"""The log-odds over which a detection is a positive, and under which it is a negative."""
+OBJECT_VARIANCES, SCENE_VARIANCES = (12.0, 0.0, 10.0, 0.0), (3.0, 0.0, 10.0, 0.0)
 """Those of `FeatureSpace`. A concept's own detections teach it no size."""
+SCENE_POSITIVES = 1 / 8
+"""What a scene's positives weigh together, as a share of its examples, so that a rare scene learns too."""
+SCENE_STUDENT_WEIGHT = 1.5
 LEAST_AGREEMENT = 0.3
 """A student whose scores correlate less than this with its teacher's has drifted, and is refused."""
-
-
-class Recipe(NamedTuple):
-    sure: float
-    """A detection over these log-odds is a positive."""
-    prior_seen: float
-    """The share of the prior that the student starts from."""
-    student_share: float
-    """In the detector. The prior keeps the rest."""
-
-
-FOR_OBJECTS = Recipe(1.4, 1, 1)
-FOR_SCENES = Recipe(0.4, 0, 0.4)
-"""Their priors are so sure that a student who saw them would have nothing to learn."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +42,7 @@ class Unlabelled(Places):
         return self.features @ coefficients + self.surroundings
 
     def typical(self, coefficients: Tensor) -> Places:
-        return Places(self.slot, self.box, self.corners)[self.scores(coefficients) > TYPICAL]
+        return Places(self.slot, self.box, self.corners)[self.scores(coefficients) > SURE]
 
 
 class Result(NamedTuple):
@@ -68,23 +55,42 @@ class Result(NamedTuple):
     """How far its scores still follow the prior's, and so need the same shift."""
 
 
-def self_train(examples: Unlabelled, space: FeatureSpace, recipe: Recipe) -> Result:
+def self_train_object(examples: Unlabelled, space: FeatureSpace) -> Result:
     prior = space.prior_alone()
-    positive = examples.scores(prior) > recipe.sure
+    positive = examples.scores(prior) > SURE
     # A negative must look unlikely too, and not just lie on a surer box.
     negative = examples.scores(prior).maximum(examples.features @ prior) < UNLIKELY
     if not (positive.any() and negative.any()):
         return Result(prior, examples.typical(prior))
     rows = Rows.of(examples.features, positive, positive | negative)
-    student = fit(rows, recipe.prior_seen * prior, space.variances(*VARIANCES)[None])[0, 0]
-    blend = blended(student, prior, examples, recipe.student_share)
-    return Result(prior if blend is None else blend, examples.typical(prior), drifted=blend is None)
+    student = fit(rows, prior, space.variances(*OBJECT_VARIANCES)[None])[0, 0]
+    if has_drifted(student, prior, examples):
+        return Result(prior, examples.typical(prior), drifted=True)
+    return Result(matched(student, prior, examples), examples.typical(prior))
 
 
-def blended(student: Tensor, teacher: Tensor, unlabelled: Unlabelled, share: float) -> Tensor | None:
-    """A detector that ranks anew, but gives as many labels as the teacher. None if the student has drifted."""
+def self_train_scene(examples: Unlabelled, space: FeatureSpace) -> Result:
+    """A scene's prior is too sure to leave anything to learn. So the student learns without it, and is added to it."""
+    prior = space.prior_alone()
+    scores = examples.scores(prior)
+    if not ((scores > 0).any() and (scores < UNLIKELY).any()):
+        return Result(prior, examples.typical(prior))
+    as_positive = scores.sigmoid() * (SCENE_POSITIVES * len(scores) / scores.sigmoid().sum()).clamp(min=1)
+    weight = as_positive + (-scores).sigmoid()
+    rows = Rows.of(examples.features, as_positive / weight, weight)
+    student = fit(rows, torch.zeros_like(prior), space.variances(*SCENE_VARIANCES)[None])[0, 0]
+    if has_drifted(student, prior, examples):
+        return Result(prior, examples.typical(prior), drifted=True)
+    return Result(prior + SCENE_STUDENT_WEIGHT * student, examples.typical(prior))
+
+
+def has_drifted(student: Tensor, teacher: Tensor, unlabelled: Unlabelled) -> bool:
     new, old = unlabelled.scores(student), unlabelled.scores(teacher)
-    if float(torch.cosine_similarity(new - new.mean(), old - old.mean(), dim=0)) < LEAST_AGREEMENT:
-        return None
-    blend = teacher.lerp(rescaled(student, *matching_spread(new, old)), share)
-    return rescaled(blend, *matching_spread(unlabelled.scores(blend), old))
+    return float(torch.cosine_similarity(new - new.mean(), old - old.mean(), dim=0)) < LEAST_AGREEMENT
+
+
+def matched(student: Tensor, teacher: Tensor, unlabelled: Unlabelled) -> Tensor:
+    """The student, rescaled to give about as many labels as the teacher."""
+    for _ in range(2):  # the surroundings are not rescaled, so once falls short
+        student = rescaled(student, *matching_spread(unlabelled.scores(student), unlabelled.scores(teacher)))
+    return student

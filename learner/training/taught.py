@@ -12,7 +12,7 @@ from neil.learner.scoring.verdicts import Judged, Regions
 from neil.learner.store.records import WHOLE_PHOTO
 from neil.learner.training.calibration import HeldOut
 from neil.learner.training.fitting import FOLDS, Rows, fit, rescaled, setting_shares
-from neil.learner.training.self_training import Places, Result, Unlabelled, blended
+from neil.learner.training.self_training import Places, Result, Unlabelled, has_drifted, matched
 from neil.learner.training.space import FeatureSpace
 from neil.learner.training.supervision import Teaching, box_targets
 from neil.learner.training.windows import Windows
@@ -159,7 +159,7 @@ class TaughtConcept:
         if not (weight.any() and len(found)):
             return teacher
         student = fit(Rows.join([rows, self._rows(target, weight, teacher)]), self.prior, variances[None])[0, 0]
-        return blended(student, teacher, found, 1)
+        return None if has_drifted(student, teacher, found) else matched(student, teacher, found)
 
     def _detections(self, teacher: Tensor, chosen: Tensor) -> Unlabelled:
         windows, photos = self.windows, chosen.nonzero()[:, 0]

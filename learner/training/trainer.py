@@ -14,7 +14,7 @@ from neil.learner.scoring.verdicts import Judged, Verdicts
 from neil.learner.training.box_fitting import BoxFit
 from neil.learner.training.calibration import shift_without_labels
 from neil.learner.training.examples import Examples
-from neil.learner.training.self_training import FOR_OBJECTS, FOR_SCENES, Places, Unlabelled, self_train
+from neil.learner.training.self_training import Places, Unlabelled, self_train_object, self_train_scene
 from neil.learner.training.supervision import MOST_COMPLETE, MOST_PARTIAL, Teaching
 from neil.learner.training.taught import TaughtConcept
 from neil.learner.training.windows import WindowReader
@@ -87,10 +87,8 @@ class Trainer:
             surroundings = own.untrained - features[rows, -1] + min(shift, 0)
             found = Unlabelled(own.slot, own.box, own.corners, features[rows], surroundings)
             unlabelled, used = found[~torch.isin(own.slot, teaching.slots)], own.slot
-            if kind is Kind.OBJECT:
-                result = self_train(unlabelled, space, FOR_OBJECTS)
-            else:  # this student scores unseen photos lower, which would leave a rejection little to correct
-                result = self_train(found, space, FOR_SCENES)
+            # A scene's student scores unseen photos lower, which would leave a rejection there little to correct.
+            result = self_train_object(unlabelled, space) if kind is Kind.OBJECT else self_train_scene(found, space)
             if windows is not None and concept in taught:
                 result = TaughtConcept(
                     *(concept, teaching, self._siblings(kind, concept, confirmed), unlabelled, result.coefficients),
