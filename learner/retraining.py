@@ -58,10 +58,10 @@ def retrain(known: Knowledge, progress: Progress = silent, fresh: Examples | Non
     trainer = Trainer(known.predictor(), known.verdicts, examples, box_fit, known.slots)
     outcomes = list(trainer.train(trainable - trained.keys(), progress))
     trained |= {outcome.concept: outcome.coefficients for outcome in outcomes}
-    detectors = known.detectors.with_training(trained, teaching.keys(), box_fit.regressor if box_fit else None)
-    return Retrained(
-        replace(known, detectors=detectors, trained=trained, trained_from=inputs, examples=examples), outcomes
-    )
+    boxed, regressor = known.verdicts.boxed_concepts(), box_fit.regressor if box_fit else None
+    detectors = known.detectors.with_training(trained, {id: id in boxed for id in teaching}, regressor)
+    known = replace(known, detectors=detectors, trained=trained, trained_from=inputs, examples=examples)
+    return Retrained(known, outcomes)
 
 
 def with_subcategories(retrained: Retrained, photos: Mapping[int, Photo]) -> Retrained:

@@ -32,7 +32,7 @@ class Bank:
         """The concepts that came from a feed. They take no label from one that a person chose."""
         self.senses = Senses.join([background[:0], *senses])
         self._size = sum(background.directions(view).shape[1] for view in VIEWS)
-        self.trained = Trained.of(list(self.columns), self._size, {}, ())
+        self.trained = Trained.of(list(self.columns), self._size, {}, {})
         self._owners = torch.arange(len(senses)).repeat_interleave(torch.tensor([len(s) for s in senses]).long())
 
     def __len__(self) -> int:
@@ -49,7 +49,7 @@ class Bank:
         moved._owners = self._owners.to(device)
         return moved
 
-    def with_training(self, trained: Mapping[int, Tensor], taught: Container[int]) -> Self:
+    def with_training(self, trained: Mapping[int, Tensor], taught: Mapping[int, bool]) -> Self:
         bank = copy.copy(self)
         bank.trained = Trained.of(list(self.columns), self._size, trained, taught)
         return bank
@@ -111,7 +111,7 @@ class Detectors:
         return moved
 
     def with_training(
-        self, trained: Mapping[int, Tensor], taught: Container[int], box_regressor: BoxRegressor | None
+        self, trained: Mapping[int, Tensor], taught: Mapping[int, bool], box_regressor: BoxRegressor | None
     ) -> Self:
         detectors = copy.copy(self)
         banks = (bank.with_training(trained, taught) for bank in self.banks.values())

@@ -47,9 +47,7 @@ class Detections(Columns):
 class PriorScores(NamedTuple):
     """Tables (photos, boxes, objects) of log-odds by priors alone."""
 
-    region: Tensor
-    semantic: Tensor
-    any_object: Tensor
+    appearance: Tensor
     without_facts: Tensor
     """Appearance and competition together."""
     relief: Tensor
@@ -71,40 +69,41 @@ class PriorScores(NamedTuple):
         )
         relief = with_facts.sub_(without_facts)
         without_facts.add_(region, alpha=REGION_WEIGHT).add_(soft, alpha=SEMANTIC_WEIGHT)
-        return cls(region, semantic, broad, without_facts.add_(both, alpha=COMPETITION_WEIGHT), relief)
-
-    def appearance(self, photo: Tensor, box: Tensor, column: Tensor) -> Tensor:
-        at = photo, box, column
-        return object_appearance(self.region[at], self.semantic[at], self.any_object[photo, box, 0])
+        without_facts.add_(both, alpha=COMPETITION_WEIGHT)
+        return cls(object_appearance(region, semantic, broad), without_facts, relief)
 
 
 def detect_objects(features: Features, detectors: Detectors, competition: Competition, floor: float) -> Detections:
-    """Detections that score under `floor`, before `Trained.shift`, are left out."""
+    """Boxes that score under `floor` are left out.
+
+    Training chooses the boxes only of concepts that people have boxed. Priors choose those of the others, so that
+    their instances keep their ids from one iteration to the next.
+    """
     if not detectors.objects:
         return Detections.none().to(features.boxes.device)
-    priors = PriorScores.of(features, detectors, competition)
-    trained = detectors.objects.trained
+    priors, trained = PriorScores.of(features, detectors, competition), detectors.objects.trained
     training = trained.term(features, priors.without_facts)
-    found = Survivors.join(
-        list(_survivors(priors.without_facts + priors.relief + training, features, detectors, floor))
-    )
+    scores = (priors.without_facts + priors.relief).addcmul_(training, trained.boxed.float())
+    votes = torch.where(trained.boxed, scores, priors.appearance)
+    found = Survivors.join(list(_survivors(scores, votes, features, detectors, floor)))
     found = found[found.photo.argsort(stable=True)]
     at = found.photo, found.box, found.column
-    appearance, relief = priors.appearance(*at), priors.relief[at]
+    appearance, relief, learnt = priors.appearance[at], priors.relief[at], training[at] + trained.shift[found.column]
     competing = priors.without_facts[at] + relief - appearance
-    return Detections(
-        *at, found.corners, appearance, competing, found.overlap, training[at] + trained.shift[found.column], relief
-    )
+    return Detections(*at, found.corners, appearance, competing, found.overlap, learnt, relief)
 
 
-def _survivors(scores: Tensor, features: Features, detectors: Detectors, floor: float) -> Iterator[Survivors]:
+def _survivors(
+    scores: Tensor, votes: Tensor, features: Features, detectors: Detectors, floor: float
+) -> Iterator[Survivors]:
     """First of the concepts that keep their stored boxes, then of those whose boxes are corrected."""
 
     def among(chosen: Tensor, boxes: Tensor, limits: Suppression) -> Iterator[Survivors]:
         # Suppression considers only so many pairs, and a feed's concepts must not use up those of the others.
         for group in (chosen & ~from_feed, chosen & from_feed):
             if len(columns := group.nonzero()[:, 0].to(scores.device)):
-                found = suppress(scores if group.all() else scores[..., columns], boxes, limits, floor)
+                own = slice(None) if group.all() else columns
+                found = suppress(scores[..., own], boxes, limits, floor, votes[..., own])
                 yield replace(found, column=columns[found.column])
 
     from_feed = detectors.objects.from_feed

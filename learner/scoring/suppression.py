@@ -40,9 +40,14 @@ class Survivors(Columns):
     """The log-odds lost to a surer box of the same concept."""
 
 
-def suppress(scores: Tensor, boxes: Tensor, limits: Suppression, floor: float) -> Survivors:
-    """From log-odds (photos, boxes, columns) and corners (photos, boxes, 4). Nothing under `floor` survives."""
-    columns = scores.shape[2]
+def suppress(
+    scores: Tensor, boxes: Tensor, limits: Suppression, floor: float, votes: Tensor | None = None
+) -> Survivors:
+    """From log-odds (photos, boxes, columns) and corners (photos, boxes, 4). Nothing under `floor` survives.
+
+    `votes` are the log-odds by which boxes vote on corners, if not their scores.
+    """
+    columns, votes = scores.shape[2], scores if votes is None else votes
     values, pairs = scores.flatten(1).topk(min(CANDIDATES, scores.shape[1] * columns))
     photo, rank = (values > floor).nonzero(as_tuple=True)
     score, box, column = values[photo, rank], pairs[photo, rank] // columns, pairs[photo, rank] % columns
@@ -59,14 +64,14 @@ def suppress(scores: Tensor, boxes: Tensor, limits: Suppression, floor: float) -
     shared = limits.overlap_weight * overlap + limits.nesting_weight * nesting**2
     term = -torch.zeros_like(score).scatter_reduce_(0, row, kept[surer] * score[surer].sigmoid() * shared, "amax")
     kept &= score + term > floor
-    photo, box, column, score = photo[kept], box[kept], column[kept], score[kept]
+    photo, box, column = photo[kept], box[kept], column[kept]
 
     # Suppressed boxes still vote on the corners, each by its odds.
     voting = iou(boxes[photo, box, None], boxes[photo]) > limits.voting
     row, voter = voting.scatter_(1, box[:, None], True).nonzero(as_tuple=True)  # even a box with no area has a vote
-    odds = (scores[photo[row], voter, column[row]] - score[row]).clamp_(max=60).exp_()[:, None]
-    votes = odds.new_zeros(len(photo), 5).index_add_(0, row, odds * pad(boxes[photo[row], voter], (0, 1), value=1))
-    return Survivors(photo, box, column, votes[:, :4] / votes[:, 4:], term[kept])
+    odds = (votes[photo[row], voter, column[row]] - votes[photo, box, column][row]).clamp_(max=60).exp_()[:, None]
+    sums = odds.new_zeros(len(photo), 5).index_add_(0, row, odds * pad(boxes[photo[row], voter], (0, 1), value=1))
+    return Survivors(photo, box, column, sums[:, :4] / sums[:, 4:], term[kept])
 
 
 def _unsuppressed(count: int, rows: Tensor, surer: Tensor) -> Tensor:

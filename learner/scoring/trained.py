@@ -1,7 +1,7 @@
 """What training adds to a prior: one linear function of a box's vectors, its size and its prior score."""
 
 import math
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -25,15 +25,20 @@ class Trained(Columns):
     """Of each view's vector, then of the size features, a bias, of the prior score, and last `shift`."""
     taught: Tensor
     """Whether people's decisions had a part in it."""
+    boxed: Tensor
+    """Whether people have boxed it."""
 
     @classmethod
-    def of(cls, concepts: Sequence[int], size: int, trained: Mapping[int, Tensor], taught: Container[int]) -> Self:
-        """`size` is that of the vectors of all views together."""
+    def of(cls, concepts: Sequence[int], size: int, trained: Mapping[int, Tensor], taught: Mapping[int, bool]) -> Self:
+        """`size` is that of the vectors of all views together. `taught` says of each taught concept if it is boxed."""
         coefficients = torch.zeros(len(concepts), size + SIZE_FEATURES + 3)
         for row, concept in enumerate(concepts):
             if concept in trained:
                 coefficients[row] = trained[concept]
-        return cls(coefficients, torch.tensor([concept in taught for concept in concepts], dtype=torch.bool))
+        flags = torch.tensor(
+            [(concept in taught, taught.get(concept, False)) for concept in concepts], dtype=torch.bool
+        )
+        return cls(coefficients, *flags.view(-1, 2).T)
 
     @property
     def shift(self) -> Tensor:

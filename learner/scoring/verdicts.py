@@ -70,6 +70,11 @@ class Verdicts:
         ]
         self.complete = Complete(*torch.tensor(pairs, dtype=torch.int64).view(-1, 2).T)
 
+    def boxed_concepts(self) -> set[int]:
+        """Those with a drawn box, or with a confirmed one in a complete photo."""
+        judged = self.judged[self.judged.confirmed]
+        return set(judged.concept[judged.drawn | self.complete.holds(judged.slot, judged.concept)].tolist())
+
     def overrule(
         self, predictions: Predictions, detectors: Detectors, objects: Tensor, scenes: Tensor
     ) -> tuple[Tensor, Tensor]:

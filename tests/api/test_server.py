@@ -88,9 +88,9 @@ def test_bad_requests_are_told_why(client, photo_url):
 
 def test_a_waiting_request_holds_up_no_other(kb):
     started = threading.Event()
-    create = kb.create
+    create = kb._storage.create
     with local_client(kb) as client, ThreadPoolExecutor() as pool:
-        kb.create = lambda: started.set() or create()
+        kb._storage.create = lambda: started.set() or create()
         with kb.graph.db.transaction():  # as when a learner commits
             push = pool.submit(client.post, "/graphql", json={"query": PUSH})
             assert started.wait(20)

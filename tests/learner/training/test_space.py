@@ -9,7 +9,7 @@ from tests.support.tensors import random, random_features, seeds
 
 def stored(space, coefficients, shift):
     size = sum(map(len, space.means.values()))
-    return Trained.of([7], size, {7: space.for_scoring(coefficients, shift)}, ())
+    return Trained.of([7], size, {7: space.for_scoring(coefficients, shift)}, {})
 
 
 @given(seeds)

@@ -19,7 +19,7 @@ def decided(taught, siblings=(), *, near_misses=True, slot=0):
     """(target, weight) by the name of each window, in one of two photos."""
     box = torch.tensor([number if corners else WHOLE_PHOTO for number, corners in enumerate(WINDOWS.values())])
     corners = torch.tensor([corners or FRAME.tolist() for corners in WINDOWS.values()])
-    windows = Windows(torch.arange(2), box.expand(2, -1), corners.expand(2, -1, -1), *torch.empty(2, 2, len(box), 0))
+    windows = Windows(torch.arange(2), box.expand(2, -1), corners.expand(2, -1, -1), *torch.empty(3, 2, len(box), 0))
     target, weight = taught.targets(windows, judged(siblings, concept=2), near_misses=near_misses)
     return dict(zip(WINDOWS, zip(target[slot].tolist(), weight[slot].tolist(), strict=True), strict=True))
 
