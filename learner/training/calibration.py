@@ -79,6 +79,13 @@ class HeldOut:
         scale, shift = fit_logistic(features, score + overlap, hit.float(), torch.ones(1, len(hit)), variances)[0]
         return (1 + scale).clamp(min=LEAST_SCALE), shift
 
+    def average_precision(self) -> float:
+        """In partial photos only the hits are known, so other detections there are left out."""
+        known = self.hit | self.in_complete_photo
+        hits = self.hit[known][(self.score + self.overlap)[known].argsort(descending=True, stable=True)]
+        precisions = hits.cumsum(0) / torch.arange(1, len(hits) + 1)
+        return float(precisions[hits].sum()) / len(self.teaching.confirmed)
+
     def quality(self, concept: int) -> Quality:
         given, boxes = self.score + self.overlap >= ACCEPTED, len(self.teaching.confirmed)
         checked = self.hit[given & self.in_complete_photo]

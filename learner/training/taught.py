@@ -30,6 +30,8 @@ SETTINGS = [
     (48, 2, 0.3),
 ]
 """How far the coefficients of vectors, of sizes and of the prior may move, as variances. Cross-validation chooses."""
+LEAST_BOXES_GAINED = 0.5
+"""The firmest setting is kept, unless the blend of all gains so many boxes' worth of held-out average precision."""
 TRUSTING, DISTRUSTING = (0.5, 0.001, 0.001), (40, 6, 1)
 """Without complete photos, the setting lies between these, by how well the prior agrees with the verdicts."""
 BIAS_VARIANCE = 100.0
@@ -130,21 +132,29 @@ class TaughtConcept:
         if self.teaching.can_be_calibrated:
             coefficients = fit(rows, self.prior, variances)
             shares = setting_shares(rows, coefficients)
-            return torch.tensordot(shares, coefficients, 1), (shares @ variances.log()).exp()
+            blend = torch.tensordot(shares, coefficients, 1)
+            # The loss is of a sample of windows, so it can miss that a loose setting spoils a good name's ranking.
+            gain = self._held_out(blend).average_precision() - self._held_out(coefficients[0]).average_precision()
+            if gain * len(self.teaching.confirmed) < LEAST_BOXES_GAINED:
+                return coefficients[0], variances[0]
+            return blend, (shares @ variances.log()).exp()
         between = variances[0] ** trust * variances[1] ** (1 - trust)
         return fit(rows, self.prior, between[None])[0], between
 
     def _calibrated(self, detectors: Tensor) -> tuple[Tensor, Quality]:
-        teaching, windows = self.teaching, self.windows
+        teaching = self.teaching
         if not teaching.can_be_validated:
             return detectors[-1], Quality(self.id, None, None, len(teaching.slots), len(teaching.confirmed))
+        calibrated = rescaled(detectors, *self._held_out(detectors).platt_scaling())
+        return calibrated[-1], self._held_out(calibrated).quality(self.id)
+
+    def _held_out(self, detectors: Tensor) -> HeldOut:
+        teaching, windows = self.teaching, self.windows
         photos = torch.searchsorted(windows.slot, teaching.slots)
         scores = windows.scores(photos, self.column, detectors[self._folds(photos)])
-        corners = self.corrected(teaching.slots) if self.corrected else windows.corners[photos]
-        limits = CORRECTED_BOXES if self.corrected else STORED_BOXES
-        scale, shift = HeldOut.of(teaching, scores, corners, limits).platt_scaling()
-        quality = HeldOut.of(teaching, scale * scores + shift, corners, limits).quality(self.id)
-        return rescaled(detectors[-1], scale, shift), quality
+        if self.corrected:
+            return HeldOut.of(teaching, scores, self.corrected(teaching.slots), CORRECTED_BOXES)
+        return HeldOut.of(teaching, scores, windows.corners[photos], STORED_BOXES)
 
     def _student(
         self, teacher: Tensor, rows: Rows, variances: Tensor, others: Tensor, taught: Tensor, undecided: Tensor

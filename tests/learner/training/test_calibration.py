@@ -53,6 +53,12 @@ def test_partial_photos_count_towards_recall_but_not_precision():
     assert held_out(teaching(boxes), scores).quality(1) == Quality(1, None, 0.5, 2, 2)
 
 
+def test_average_precision_counts_missed_boxes_and_only_the_errors_in_complete_photos():
+    boxes, scores = [(slot, THING) for slot in range(3)], [[3.0, 2.0], [1.0, LOW], [-9.0, LOW]]
+    assert held_out(teaching(boxes, complete=range(3)), scores).average_precision() == pytest.approx((1 + 2 / 3) / 3)
+    assert held_out(teaching(boxes), scores).average_precision() == pytest.approx(2 / 3)
+
+
 def test_a_box_is_found_once_by_its_surest_detection():
     halves = (0, 0, 0.4, 0.22), (0, 0.18, 0.4, 0.4)
     found = held_out(teaching([(0, THING)], complete=[0]), [[HIGH, HIGH + 1]], halves)
