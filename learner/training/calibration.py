@@ -86,10 +86,12 @@ class HeldOut:
         precisions = hits.cumsum(0) / torch.arange(1, len(hits) + 1)
         return float(precisions[hits].sum()) / len(self.teaching.confirmed)
 
+    def found(self) -> int:
+        """How many confirmed instances get a label."""
+        return int(self.hit[self.score + self.overlap >= ACCEPTED].sum())
+
     def quality(self, concept: int) -> Quality:
         given, boxes = self.score + self.overlap >= ACCEPTED, len(self.teaching.confirmed)
         checked = self.hit[given & self.in_complete_photo]
         precision = round(float(checked.float().mean()), 4) if len(checked) else None
-        return Quality(
-            concept, precision, round(int(self.hit[given].sum()) / boxes, 4), len(self.teaching.slots), boxes
-        )
+        return Quality(concept, precision, round(self.found() / boxes, 4), len(self.teaching.slots), boxes)

@@ -133,13 +133,16 @@ class TaughtConcept:
             coefficients = fit(rows, self.prior, variances)
             shares = setting_shares(rows, coefficients)
             blend = torch.tensordot(shares, coefficients, 1)
-            # The loss is of a sample of windows, so it can miss that a loose setting spoils a good name's ranking.
-            gain = self._held_out(blend).average_precision() - self._held_out(coefficients[0]).average_precision()
-            if gain * len(self.teaching.confirmed) < LEAST_BOXES_GAINED:
+            if self._does_as_well(self._held_out(coefficients[0]), self._held_out(blend)):
                 return coefficients[0], variances[0]
             return blend, (shares @ variances.log()).exp()
         between = variances[0] ** trust * variances[1] ** (1 - trust)
         return fit(rows, self.prior, between[None])[0], between
+
+    def _does_as_well(self, firmest: HeldOut, blend: HeldOut) -> bool:
+        """The loss is of a sample of windows, so it can miss that a loose setting spoils a good name's ranking."""
+        gained = (blend.average_precision() - firmest.average_precision()) * len(self.teaching.confirmed)
+        return gained < LEAST_BOXES_GAINED and 2 * firmest.found() > blend.found()
 
     def _calibrated(self, detectors: Tensor) -> tuple[Tensor, Quality]:
         teaching = self.teaching
