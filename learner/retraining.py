@@ -11,7 +11,7 @@ from neil.learner.compute.arrays import grouped
 from neil.learner.knowledge import Knowledge
 from neil.learner.scoring.prototypes import Prototypes
 from neil.learner.scoring.verdicts import Verdicts
-from neil.learner.staleness import Fingerprint, digest
+from neil.learner.staleness import Fingerprint, changed_inputs, digest
 from neil.learner.training.box_fitting import BoxFit
 from neil.learner.training.examples import Examples
 from neil.learner.training.subcategories import find_subcategories
@@ -44,7 +44,7 @@ def retrain(known: Knowledge, progress: Progress = silent, fresh: Examples | Non
     """With `fresh` examples, every concept is trained. It writes nothing."""
     priors, teaching = prior_digests(known), teaching_digests(known.verdicts)
     inputs = priors | {f"teaching {id}": value for id, value in teaching.items()}
-    changed = {name for name, _ in inputs.items() ^ known.trained_from.items()}
+    changed = changed_inputs(known.trained_from, inputs)
 
     # Examples that another prior found would teach the new one its mistakes.
     same_prior = torch.tensor([id for id in known.concepts if f"prior {id}" not in changed], dtype=torch.int64)

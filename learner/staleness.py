@@ -30,12 +30,17 @@ class Fingerprint:
         return cls(product, {name: digest(value) for name, value in inputs.items()})
 
     def changes(self, graph: Graph) -> set[str]:
-        """The inputs that are new, gone or different since the product was made."""
-        return {name for name, _ in self.inputs.items() ^ graph.fingerprints.get(self.product).items()}
+        """The inputs that have changed since the product was made."""
+        return changed_inputs(graph.fingerprints.get(self.product), self.inputs)
 
     def store(self, graph: Graph) -> None:
         """In the transaction that stores the product."""
         graph.fingerprints.set(self.product, self.inputs)
+
+
+def changed_inputs(before: Mapping[str, str], now: Mapping[str, str]) -> set[str]:
+    """The names of those that are new, gone or different."""
+    return {name for name, _ in before.items() ^ now.items()}
 
 
 def digest(*values: object) -> str:

@@ -87,10 +87,6 @@ class Photos:
         """In the order of their slots."""
         return list(self.select("lost_slot NOT NULL ORDER BY lost_slot"))
 
-    def without_vectors(self) -> list[int]:
-        """The ids of the photos that are known only from an import, or whose record is damaged."""
-        return [id for (id,) in self._db.execute("SELECT id FROM photos WHERE slot IS NULL")]
-
     def slot_of(self, digest: str) -> int | None:
         slot: int | None = self._db.value("SELECT slot FROM photos WHERE digest = ?", digest)
         return slot
